@@ -1,5 +1,7 @@
 """Release numbers, as users write them and as they are shown."""
 
+from functools import lru_cache
+
 from packaging.version import Version
 
 from migrate.errors import InputError
@@ -7,6 +9,7 @@ from migrate.errors import InputError
 Release = Version
 
 
+@lru_cache(maxsize=256)
 def parse_release(text: str) -> Release:
     """Read `2.2`, `2.2.11`, `v2.0.0-rc1` or `2.0.0-alpha`. A build's `.post1` or `+cpu` is dropped."""
     try:

@@ -51,7 +51,7 @@ def main() -> None:
             # A GBK console cannot show every character of a user's code.
             stream.reconfigure(errors="backslashreplace")
     # Syntax trees are many small objects without cycles, so searching them for garbage is wasted time.
-    gc.set_threshold(3_000_000)
+    gc.set_threshold(500_000)
     words = sys.argv[1:]
     if sys.platform == "win32":
         words = list(map(os.path.expanduser, words))

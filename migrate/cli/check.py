@@ -126,13 +126,13 @@ def _run_against(job: Job, path: Path) -> tuple[Result, int]:
 
 
 def _record(job: Job, path: Path) -> NoReturn:
-    from migrate.engine.baseline import AloneWorker, baseline_to_update, updated, write_baseline
+    from migrate.engine.baseline import Recorder, baseline_to_update, updated, write_baseline
 
     baseline = baseline_to_update(path)
-    result = job.run()
+    result = job.run(Recorder)
     echo_problems(result)
     apart = {file.path: own.applied_to(job.options) for own, files in job.apart.items() for file in files}
-    write_baseline(path, updated(baseline, result, job.run(AloneWorker), apart))
+    write_baseline(path, updated(baseline, result, apart))
     sites = f"{count(_sites(result), 'site')} of {count(len(result.files), 'file')}"
     click.echo(f"Recorded {sites} in {printable(str(path))}.")
     sys.exit(2 if result.problems else 0)

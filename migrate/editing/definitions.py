@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from textwrap import dedent
 
@@ -12,6 +12,7 @@ from migrate.editing.reflow import layout_of
 from migrate.editing.style import Style
 from migrate.editing.wrapping import Layout, wrapped
 from migrate.source.module import FUNCTIONS, Module, Unprovable, end_of
+from migrate.source.query import query
 from migrate.source.text import LINE_END
 
 _SCOPES = (*FUNCTIONS, ast.ClassDef)
@@ -31,7 +32,7 @@ def definition_for(module: Module, text: str, needed_by: ast.AST) -> DefinitionE
     [new] = ast.parse(text).body
     assert isinstance(new, _SCOPES)
     earlier = module.tree.body[: module.tree.body.index(top_level(module, needed_by))]
-    match list(_bindings(module, new.name)):
+    match _bindings(module, new.name):
         case []:
             return DefinitionEdit(module.path, _place(module, new, earlier), new.name, text)
         case [old] if old in earlier and ast.dump(old) == ast.dump(new):
@@ -40,12 +41,14 @@ def definition_for(module: Module, text: str, needed_by: ast.AST) -> DefinitionE
             raise Unprovable(f"the name `{new.name}` is already in use")
 
 
-def _bindings(module: Module, name: str) -> Iterator[ast.AST]:
-    yield from (node for node in module.names.get(name, ()) if not isinstance(node.ctx, ast.Load))
-    yield from (node for node in module.nodes(ast.arg) if node.arg == name)
-    yield from (node for node in module.import_aliases if (node.asname or node.name) == name)
-    for kind in _SCOPES:
-        yield from (node for node in module.nodes(kind) if getattr(node, "name", None) == name)
+@query
+def _bindings(module: Module, name: str) -> list[ast.AST]:
+    return [
+        *(node for node in module.names.get(name, ()) if not isinstance(node.ctx, ast.Load)),
+        *(node for node in module.nodes(ast.arg) if node.arg == name),
+        *(node for node in module.import_aliases if (node.asname or node.name) == name),
+        *(node for kind in _SCOPES for node in module.nodes(kind) if getattr(node, "name", None) == name),
+    ]
 
 
 def _place(module: Module, new: ast.stmt, earlier: Sequence[ast.stmt]) -> int:

@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from migrate.engine.run import summarise
 from migrate.engine.worker import Worker, catalogue_for
 from migrate.errors import InputError
 from migrate.rules.derived.catalogue import DERIVED_RULES
+from migrate.semantics.names.project import Project
 from migrate.source.text import SourceError, read_limited
 
 FORMAT = 1
@@ -104,33 +105,41 @@ def _take(unused: Counter[Entry], entry: Entry) -> bool:
     return True
 
 
-def updated(
-    baseline: Baseline, result: Result, alone: Result, options_of: Mapping[Path, Options]
-) -> Baseline:
+def updated(baseline: Baseline, result: Result, options_of: Mapping[Path, Options]) -> Baseline:
     """What the run did not look at keeps its entries: other files, unreadable ones, and rules that are off.
 
-    `alone` is the same run made by `AloneWorker`.
+    The run has to be made by a `Recorder`.
     """
     files = {
         name: entries for name, entries in baseline.files.items() if os.path.lexists(baseline.folder / name)
     }
-    for item, single in zip(result.files, alone.files, strict=True):
+    for item in result.files:
         name, options = baseline.name_of(item.file), options_of.get(item.file.path, result.options)
         old = files.get(name, Counter[Entry]()).elements()
         kept = Counter(entry for entry in old if item.problem or not _was_run(entry.rule, options))
-        files[name] = kept | Counter(map(entry_of, item.findings)) | Counter(map(entry_of, single.findings))
+        alone = item.alone if isinstance(item, RecordedFile) else []
+        files[name] = kept | Counter(map(entry_of, item.findings)) | Counter(map(entry_of, alone))
     return baseline._replace(files={name: entries for name, entries in files.items() if entries})
 
 
-class AloneWorker(Worker):
-    """Checks each file as a run of that file alone would.
+@dataclass
+class RecordedFile(FileResult):
+    alone: list[Finding] = field(default_factory=list)
+
+
+class Recorder(Worker):
+    """Also checks each file as a run of that file alone would, as a hook may make it.
 
     A lost name is reported where it is imported from MindSpore; in a run without that file, at its uses.
     """
 
-    def handle(self, files: Sequence[SourceFile]) -> list[FileResult]:
-        self.run = {file.path: file for file in files}
-        return super().handle(files)
+    def _handle(self, project: Project, files: Sequence[SourceFile]) -> list[FileResult]:
+        results = super()._handle(project, files)
+        if not files[0].holds_python:
+            return results
+        alone = Worker(self.options, files, self.tree)._handle(project, files)
+        pairs = zip(results, alone, strict=True)
+        return [RecordedFile(**vars(result), alone=single.findings) for result, single in pairs]
 
 
 def _was_run(rule_id: str, options: Options) -> bool:

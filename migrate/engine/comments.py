@@ -73,8 +73,6 @@ def stale_comments(
     module: Module, proposals: list[Proposal], is_judged: Callable[[str | None], bool]
 ) -> Iterator[StaleComment]:
     """`is_judged` says whether this run would have seen a rule's sites. None stands for every rule."""
-    if "msmigrate" not in module.text:
-        return
     silencing = {(line, item.rule.id) for item in proposals for line in _ignore_lines(module, item)}
     marking = {(line, item.rule.id) for item in proposals for line in mark_lines_of(module, item.node)}
     used = {line for line, rule in silencing if is_line_silenced(module, line, rule)}

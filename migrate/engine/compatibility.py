@@ -7,13 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from migrate.api.releases import Release, label
-from migrate.engine.files.documents import open_document
+from migrate.api.releases import Release
+from migrate.engine.files.documents import Document, open_document
 from migrate.engine.files.tree import FileTree
+from migrate.engine.findings import Check
 from migrate.engine.model import FileResult, Finding, Options, Result, SourceFile
 from migrate.engine.worker import Worker, catalogue_for
+from migrate.rules.agreement import Agreement, Releases, SharedWork, positions
+from migrate.rules.catalogue import Catalogue
 from migrate.rules.derived.catalogue import STALE_COMMENT, TOO_NEW
 from migrate.semantics.names.project import Project
+from migrate.source.module import Module
 
 Effect = Literal["too_new", "breaks", "silent", "undecided", "deprecated"]
 EFFECTS: dict[str, Effect] = {"required": "breaks", "preserve": "silent", "modernise": "deprecated"}
@@ -70,11 +74,17 @@ class Compatibility(NamedTuple):
 
 @dataclass
 class SurveyedFile(FileResult):
-    tallies: dict[Tally, Counter[str]] = field(default_factory=dict)
-    """By the release's label. The findings themselves would take as much memory for each release."""
+    tallies: Counter[tuple[Tally, Releases]] = field(default_factory=Counter)
+    """The findings themselves would take far more memory."""
     needs: list[Need] = field(default_factory=list)
-    sites: dict[tuple[Finding, Effect], int] = field(default_factory=dict)
+    sites: dict[tuple[Finding, Effect], Releases] = field(default_factory=dict)
     """With `Options.with_statements`, each finding once, with a bit for each release that has it."""
+
+
+class _Found(NamedTuple):
+    releases: Releases
+    findings: list[Finding]
+    undecided: list[Finding]
 
 
 class Surveyor(Worker):
@@ -82,8 +92,16 @@ class Surveyor(Worker):
 
     def __init__(self, options: Options, files: Sequence[SourceFile], tree: FileTree | None = None) -> None:
         super().__init__(options, files, tree)
-        self._releases = self.catalogue.history.releases
+        rules, history = self.catalogue.rules, self.catalogue.history
+        self._releases = history.releases
         self._others = [Worker(_aimed_at(release, options), (), self.tree) for release in self._releases]
+        self._agreement = Agreement()
+        self._agreement.catalogues += (
+            Catalogue(rules, history, release, options.chosen, self._agreement) for release in self._releases
+        )
+
+    def close(self) -> None:
+        self._others[-1].close()
 
     def project_of(self, file: SourceFile) -> Project:
         # The newest release's worker knows every name that a star import can bring.
@@ -96,44 +114,58 @@ class Surveyor(Worker):
             for result in super()._handle(project, files)
         ]
 
-    def _survey(self, project: Project, file: SourceFile) -> Iterator[tuple[int, FileResult]]:
-        """With the position of each result's release."""
+    def _survey(self, project: Project, file: SourceFile) -> Iterator[_Found]:
         if file.language == "dependencies":
             return
         if not file.holds_python:
-            yield from enumerate(worker._handle(project, [file])[0] for worker in self._others)
+            for index, worker in enumerate(self._others):
+                [result] = worker._handle(project, [file])
+                yield _Found(1 << index, list(filter(_counts, result.findings)), result.undecided)
             return
         first = open_document(file)
         for document in (first, *(open_document(file, program) for program in range(1, first.programs))):
-            for index, worker in enumerate(self._others):
-                yield index, worker._handle_python(project, {file.path: document}, self.run_of(file))[0]
+            yield from self._survey_program(project.open(file.path, document.text), document, file)
 
-    def _count(self, results: list[tuple[int, FileResult]]) -> dict[str, Any]:
+    def _survey_program(self, module: Module, document: Document, file: SourceFile) -> Iterator[_Found]:
+        work: SharedWork = {}
+
+        def check(index: int) -> Check:
+            catalogue, options = self._agreement.catalogues[index], self._others[index].options
+            return Check(module, catalogue, options, self.run_of(file), work)
+
+        for releases, found in self._agreement.for_all(check):
+            findings, undecided = (found.findings(proposals, document) for proposals in found.resolution)
+            yield _Found(releases, list(filter(_counts, findings)), undecided)
+
+    def _count(self, results: list[_Found]) -> dict[str, Any]:
         """The fields that a SurveyedFile adds."""
         rejections: dict[object, dict[int, Finding]] = defaultdict(dict)
-        results = [
-            (index, replace(result, findings=[item for item in result.findings if _counts(item)]))
-            for index, result in results
-        ]
-        for index, result in results:
-            for finding in result.findings:
+        for releases, findings, _ in results:
+            for finding in findings:
                 if finding.kind == "required":
-                    rejections[_site(finding)][index] = finding
+                    rejections[_site(finding)].update(dict.fromkeys(positions(releases), finding))
         arrivals = {site: _arrival(found, len(self._releases)) for site, found in rejections.items()}
-        tallies: dict[Tally, Counter[str]] = defaultdict(Counter)
-        sites: dict[tuple[Finding, Effect], int] = defaultdict(int)
-        for index, result in results:
-            effects: list[tuple[Finding, Effect]] = [(finding, "undecided") for finding in result.undecided]
-            for finding in result.findings:
-                is_early = finding.kind == "required" and index < arrivals[_site(finding)]
-                effects.append((finding, "too_new" if is_early else EFFECTS[finding.kind]))
-            for finding, effect in effects:
-                tallies[Tally(finding.rule, effect, finding.fixable)][label(self._releases[index])] += 1
+        tallies = Counter[tuple[Tally, Releases]]()
+        sites: dict[tuple[Finding, Effect], Releases] = defaultdict(int)
+        for result in results:
+            for finding, effect, releases in _effects(result, arrivals):
+                tallies[Tally(finding.rule, effect, finding.fixable), releases] += 1
                 if self.options.with_statements:
-                    sites[finding, effect] |= 1 << index
+                    sites[finding, effect] |= releases
         last = ((arrival, rejections[site][arrival - 1]) for site, arrival in arrivals.items() if arrival)
         needs = [Need(self._releases[arrival], _spelling(finding), 1, finding) for arrival, finding in last]
-        return {"tallies": dict(tallies), "needs": needs, "sites": dict(sites)}
+        needs.sort(key=lambda need: (need.first.cell or 0, need.first.line, need.first.column))
+        return {"tallies": tallies, "needs": needs, "sites": dict(sites)}
+
+
+def _effects(found: _Found, arrivals: dict[object, int]) -> Iterator[tuple[Finding, Effect, Releases]]:
+    yield from ((finding, "undecided", found.releases) for finding in found.undecided)
+    for finding in found.findings:
+        early = (1 << arrivals[_site(finding)]) - 1 if finding.kind == "required" else 0
+        if found.releases & early:
+            yield finding, "too_new", found.releases & early
+        if found.releases & ~early:
+            yield finding, EFFECTS[finding.kind], found.releases & ~early
 
 
 def _counts(finding: Finding) -> bool:
@@ -152,7 +184,7 @@ def _site(finding: Finding) -> object:
 def _arrival(rejections: dict[int, Finding], releases: int) -> int:
     """The position of the first release that accepts a site; if none does, of the first that has its name."""
     accepting = (index for index in range(releases) if index not in rejections)
-    naming = (index + 1 for index in reversed(rejections) if rejections[index].rule == TOO_NEW.id)
+    naming = (index + 1 for index in sorted(rejections, reverse=True) if rejections[index].rule == TOO_NEW.id)
     return next(accepting, next(naming, 0))
 
 
@@ -168,14 +200,14 @@ def _spelling(finding: Finding) -> str:
 def compatibility(result: Result) -> Compatibility:
     """Put together a run that `Surveyor` made."""
     catalogue = catalogue_for(result.options)
-    rows = {label(release): Row(release) for release in catalogue.history.releases}
-    spoken: set[tuple[Path | None, str, bool, str]] = set()
+    rows = [Row(release) for release in catalogue.history.releases]
+    spoken: set[tuple[Path | None, str, bool, int]] = set()
     needs: dict[tuple[Release, str], Need] = {}
     files = [item for item in result.files if isinstance(item, SurveyedFile)]
     for item in files:
-        for tally, counts in item.tallies.items():
+        for (tally, releases), number in item.tallies.items():
             is_once = catalogue.rules[tally.rule].once and not tally.fixable
-            for release, number in counts.items():
+            for release in positions(releases):
                 key = item.file.root, tally.rule, tally.effect == "undecided", release
                 if not (is_once and key in spoken):
                     spoken.add(key)
@@ -184,7 +216,10 @@ def compatibility(result: Result) -> Compatibility:
             known = needs.get((need.release, need.text))
             needs[need.release, need.text] = known._replace(sites=known.sites + 1) if known else need
     newest_first = sorted(needs.values(), key=lambda need: (need.release, need.sites), reverse=True)
-    return Compatibility(list(rows.values()), newest_first, len(files))
+    unread = sum(
+        not isinstance(item, SurveyedFile) and bool(item.problem or item.passed_over) for item in result.files
+    )
+    return Compatibility(rows, newest_first, len(result.files) - unread)
 
 
 def sites_by_release(result: Result) -> Iterator[tuple[Finding, Effect, int]]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from migrate.api.releases import Release, label, parse_release
@@ -14,6 +15,8 @@ from migrate.engine.files.documents import Document, open_document
 from migrate.engine.hunks import hunks_of, line_changes
 from migrate.engine.model import MAX_CODE, Excerpt, Finding, Hunk, Options, SourceFile, TextEdit
 from migrate.engine.resolve import Resolver
+from migrate.engine.silence import marked_lines, silenced_lines
+from migrate.rules.agreement import SharedWork
 from migrate.rules.catalogue import Catalogue
 from migrate.rules.derived.catalogue import STALE_COMMENT, UNKNOWN_NAME
 from migrate.rules.matching.dispatch import find_proposals
@@ -31,28 +34,41 @@ _OLD_SOURCES = tuple(map(parse_release, ("1.10", "2.0", "2.3", "2.5", "2.7")))
 
 class Check:
     def __init__(
-        self, module: Module, catalogue: Catalogue, options: Options, run: Mapping[Path, SourceFile]
+        self,
+        module: Module,
+        catalogue: Catalogue,
+        options: Options,
+        run: Mapping[Path, SourceFile],
+        work: SharedWork | None = None,
     ) -> None:
         self.module, self.options, self.run = module, options, run
         self._catalogue = catalogue
-        proposals = self._proposals(options.source)
-        # Some sites show only to a run that knows the code to be old, as the one that left a comment did.
-        for source in _OLD_SOURCES if options.source is None else ():
-            if source < options.target and next(stale_comments(module, proposals, self._is_judged), None):
-                proposals += commented(module, self._proposals(source), proposals)
-        proposals += [
-            stale_proposal(module, comment, options.target)
-            for comment in stale_comments(module, proposals, self._is_judged)
-            if not has_mask(module.lines.line(comment.line))  # msmigrate's own, on a magic
-        ]
+        proposals = self._proposals(options.source, work)
+        if silenced_lines(module) or marked_lines(module):
+            proposals = self._with_comments(proposals)
         self.resolution = Resolver(module, options, run).resolve(proposals)
         self._edits: dict[int, tuple[tuple[TextEdit, ...], tuple[Hunk, ...]]] = {}
 
-    def _proposals(self, source: Release | None) -> list[Proposal]:
+    def _with_comments(self, proposals: list[Proposal]) -> list[Proposal]:
+        module, target = self.module, self._catalogue.target
+        # Some sites show only to a run that knows the code to be old, as the one that left a comment did.
+        for source in _OLD_SOURCES if self.options.source is None else ():
+            if source < target and next(stale_comments(module, proposals, self._is_judged), None):
+                proposals = proposals + commented(module, self._proposals(source), proposals)
+        return proposals + [
+            stale_proposal(module, comment, target)
+            for comment in stale_comments(module, proposals, self._is_judged)
+            if not has_mask(module.lines.line(comment.line))  # msmigrate's own, on a magic
+        ]
+
+    def _proposals(self, source: Release | None, work: SharedWork | None = None) -> list[Proposal]:
         module, catalogue = self.module, self._catalogue
-        scan = Scan(module, Code(module), catalogue, source, self.run, Speller(catalogue), self.options.asked)
+        scan = Scan(
+            module, Code(module), catalogue, source, self.run, Speller(catalogue), self.options.asked, work
+        )
         return find_proposals(scan)
 
+    @cached_property
     def unreminded(self) -> list[Proposal]:
         """The findings that a run without a source release would not make."""
         findings = self.resolution.findings

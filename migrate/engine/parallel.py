@@ -15,9 +15,10 @@ _FILES_PER_PROCESS = 100
 _MAX_BATCH = 160
 _MAX_PROCESSES = 32
 _worker: Worker | None = None
-"""The one of this process. A pool can hand its processes nothing but arguments."""
+"""The one of this process, which a forked process inherits."""
 
 MakeWorker = Callable[[], Worker]
+Batch = Sequence[SourceFile]
 
 
 def handle_all(
@@ -25,26 +26,30 @@ def handle_all(
 ) -> Iterator[FileResult]:
     """The results come in no particular order."""
     global _worker
+    if _worker is not None:
+        # Not when its run ends, since the program mostly ends too.
+        _worker.close()
+        _worker = None
     # Scripts import from the folders below them, so a file is mostly parsed before its own turn, and once.
-    files = sorted(files, key=lambda file: file.shown.split("/")[:-1])
+    files = sorted(files, key=_folders)
     jobs = jobs or min(_cores(), len(files) // _FILES_PER_PROCESS)
     jobs = min(jobs, len(files), _MAX_PROCESSES)
     if jobs < 2:
         _worker = make_worker()
         yield from (result for file in files for result in _worker.handle([file]))
         return
-    batches = list(_batches(len(files), jobs))
+    batches = list(_batches(files, jobs))
     if len(files) >= _FILES_PER_PROCESS * jobs and _is_forking():
         # A forked process inherits this worker, and with it what the worker has read.
         _worker = make_worker()
         _worker.read_ahead()
-    yield from _in_processes((make_worker, files), batches, jobs)
+    yield from _in_processes(make_worker, batches, jobs)
     # A worker died, as when the system runs out of memory. Go on one file at a time to find the cause.
-    singles = [range(index, index + 1) for batch in batches for index in batch]
+    singles: list[Batch] = [[file] for batch in batches for file in batch]
     while singles:
-        yield from _in_processes((make_worker, files), singles, 1)
+        yield from _in_processes(make_worker, singles, 1)
         if singles:
-            file = files[singles.pop(0).start]
+            [file] = singles.pop(0)
             yield FileResult(
                 file, problem=Problem(file.shown, "was left as it is: the process handling it died")
             )
@@ -57,12 +62,22 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _batches(count: int, jobs: int) -> Iterator[range]:
+def _folders(file: SourceFile) -> list[str]:
+    return file.shown.split("/")[:-1]
+
+
+def _batches(files: Sequence[SourceFile], jobs: int) -> Iterator[Batch]:
     """Neighbours share their parsed imports, so batches are large; but small at the end, so none waits."""
+
+    def closeness(cut: int) -> int:
+        neighbours = [_folders(file) for file in files[cut - 1 : cut + 1]]
+        return len(os.path.commonprefix(neighbours)) if cut < len(files) else -1  # noqa: RUF071
+
     start = 0
-    while start < count:
-        end = start + min(_MAX_BATCH, -(-(count - start) // (jobs * 3)))
-        yield range(start, end)
+    while start < len(files):
+        size = min(_MAX_BATCH, -(-(len(files) - start) // (jobs * 3)))
+        end = min(range(start + size, start + size // 2, -1), key=closeness)
+        yield files[start:end]
         start = end
 
 
@@ -72,19 +87,17 @@ def _is_forking() -> bool:
     return multiprocessing.get_start_method() == "fork"
 
 
-def _in_processes(
-    setup: tuple[MakeWorker, Sequence[SourceFile]], batches: list[range], jobs: int
-) -> Iterator[FileResult]:
+def _in_processes(make_worker: MakeWorker, batches: list[Batch], jobs: int) -> Iterator[FileResult]:
     """Leaves in `batches` those that were not finished."""
     from concurrent.futures import ProcessPoolExecutor
     from concurrent.futures.process import BrokenProcessPool
 
-    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=setup)
+    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(make_worker, gc.get_threshold()))
     done = 0
     try:
-        for batch, results in zip(batches, pool.map(_handle, batches), strict=True):
+        for results in pool.map(_handle, batches):
             done += 1
-            yield from (results.get(index) or FileResult(setup[1][index]) for index in batch)
+            yield from results
     except BrokenProcessPool:
         pass
     finally:
@@ -92,13 +105,13 @@ def _in_processes(
         del batches[:done]
 
 
-def _start(make_worker: MakeWorker, files: Sequence[SourceFile]) -> None:
+def _start(make_worker: MakeWorker, collecting: tuple[int, int, int]) -> None:
     global _worker
     # Ctrl-C reaches the whole process group, and the main process answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(3_000_000)
-    if _worker is None or _worker.files is not files:
+    gc.set_threshold(*collecting)
+    if _worker is None:
         _worker = make_worker()
 
 
@@ -112,8 +125,6 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _handle(batch: range) -> dict[int, FileResult]:
-    """Most files have nothing to say, and are not sent back."""
+def _handle(batch: Batch) -> list[FileResult]:
     assert _worker is not None
-    results = {index: _worker.handle([_worker.files[index]])[0] for index in batch}
-    return {index: result for index, result in results.items() if result != FileResult(result.file)}
+    return [result for file in batch for result in _worker.handle([file])]

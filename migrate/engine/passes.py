@@ -44,7 +44,7 @@ def fixes_of(found: Check) -> list[Fix]:
     """What is left is marked only once nothing else changes."""
     if found.resolution.fixes or not found.options.marks_leftovers:
         return found.resolution.fixes
-    return todos(found.module, found.unreminded())
+    return todos(found.module, found.unreminded)
 
 
 def rewrite(first: dict[Path, Check], check: Callable[[Path, str], Check]) -> Rewritten:

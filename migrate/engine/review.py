@@ -38,15 +38,25 @@ def changes_of(result: Result) -> list[Change]:
 
 def _together(findings: list[Finding]) -> list[list[Finding]]:
     """Sites that share a fix, and one rule's sites in one statement, which no comment can tell apart."""
-    groups: list[tuple[set[object], list[Finding]]] = []
-    for finding in findings:
-        # Outside Python, a rule is switched off for the whole file.
-        keys: set[object] = {(finding.rule, finding.cell, finding.statement), *filter(None, [finding.hunks])}
-        linked = [group for group in groups if not keys.isdisjoint(group[0])]
-        groups = [group for group in groups if keys.isdisjoint(group[0])]
-        members = [member for _, others in linked for member in others]
-        groups.append((keys.union(*(others for others, _ in linked)), [*members, finding]))
-    return sorted((members for _, members in groups), key=lambda members: findings.index(members[0]))
+    sharing: dict[object, list[int]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        for key in _ties(finding):
+            sharing[key].append(index)
+    groups, taken = [], set[int]()
+    for first in range(len(findings)):
+        members = [] if first in taken else [first]
+        taken.add(first)
+        for member in members:
+            linked = {other for key in _ties(findings[member]) for other in sharing.pop(key, ())}
+            members += linked - taken
+            taken |= linked
+        groups.append([findings[index] for index in sorted(members)])
+    return list(filter(None, groups))
+
+
+def _ties(finding: Finding) -> list[object]:
+    # Outside Python, a rule is switched off for the whole file.
+    return [(finding.rule, finding.cell, finding.statement), *filter(None, [finding.hunks])]
 
 
 def reviewed(job: Job, decisions: Mapping[Change, Decision]) -> Result:

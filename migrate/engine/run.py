@@ -1,6 +1,7 @@
 """Run the rules over many files, and put the results together."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -31,7 +32,8 @@ def run(
         results[result.file.path] = result if result.file.editable else _unedited(result)
         advance(1)
     if waiting := [path for path, result in results.items() if result.partners and not result.rewrite]:
-        _rewrite_groups(results, waiting, make_worker())
+        with closing(make_worker()) as last:
+            _rewrite_groups(results, waiting, last)
     return summarise(options, [results[file.path] for file in files if file.path in results], problems)
 
 

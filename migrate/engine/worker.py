@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.engine.files.documents import Document, open_document, python_of
-from migrate.engine.files.relevance import may_use_library
+from migrate.engine.files.relevance import cannot_matter, may_use_library
 from migrate.engine.files.tree import FileTree
 from migrate.engine.findings import Check
 from migrate.engine.hunks import combined, hunks_of
@@ -22,7 +22,6 @@ from migrate.source.text import LINE_END, SourceError
 if TYPE_CHECKING:
     from migrate.engine.other_files import OtherFiles
 
-_SAMPLE_STEP = 300
 _catalogue = cache(lambda files, target, chosen: Catalogue(*load_rules(files), target, chosen))
 
 
@@ -41,9 +40,16 @@ class Worker:
     def handle(self, files: Sequence[SourceFile]) -> list[FileResult]:
         """A fault in one group of files leaves them untouched and does not stop the run."""
         project = self.project_of(files[0])
+        project.turn_to(files[0].path)
         try:
-            if len(files) == 1 and _is_large(files[0]) and _is_unrelated(files[0], project):
+            if len(files) == 1 and _is_large(files[0], project) and _is_unrelated(files[0], project):
                 return [FileResult(files[0], passed_over=Problem(files[0].shown, "is large"))]
+            if (
+                len(files) == 1
+                and _is_script(files[0])
+                and cannot_matter(files[0].path, project, self.catalogue)
+            ):
+                return [FileResult(files[0])]
             return self._handle(project, files)
         except SourceError as error:
             message = str(error)
@@ -58,7 +64,7 @@ class Worker:
         except Exception as error:
             message = f"was left as it is after an internal error ({error!r}). Please report this"
         finally:
-            project.finish(files[0].path)
+            project.restore()
         return [FileResult(file, problem=Problem(file.shown, message)) for file in files]
 
     def run_of(self, file: SourceFile) -> Mapping[Path, SourceFile]:
@@ -68,8 +74,10 @@ class Worker:
     def read_ahead(self) -> None:
         """Learn what every process of a large run would otherwise learn for itself."""
         self.project_of(self.files[0]).family(self.files[0].path)
-        for file in self.files[::_SAMPLE_STEP]:
-            self.handle([file])
+
+    def close(self) -> None:
+        while self._projects:
+            self._projects.pop().close()
 
     def project_of(self, file: SourceFile) -> Project:
         root = file.root or file.path.parent
@@ -166,12 +174,12 @@ class Worker:
         return list(results.values())
 
 
-def _is_large(file: SourceFile) -> bool:
+def _is_large(file: SourceFile, project: Project) -> bool:
     """A notebook's size says little about its code."""
     try:
-        return file.language == "python" and file.path.stat().st_size > LARGE_FILE_BYTES
-    except OSError:
-        return False
+        return file.language == "python" and len(project.data(file.path)) > LARGE_FILE_BYTES
+    except SourceError:
+        return file.path.is_file() and file.path.stat().st_size > LARGE_FILE_BYTES
 
 
 def _is_unrelated(file: SourceFile, project: Project) -> bool:
@@ -180,8 +188,11 @@ def _is_unrelated(file: SourceFile, project: Project) -> bool:
 
 def _with_data(file: SourceFile, project: Project) -> SourceFile:
     """A script's bytes, which a search of the project may have read already."""
-    is_script = file.language == "python" and file.data is None
-    return file._replace(data=project.data(file.path)) if is_script else file
+    return file._replace(data=project.data(file.path)) if _is_script(file) else file
+
+
+def _is_script(file: SourceFile) -> bool:
+    return file.language == "python" and file.data is None
 
 
 def _cell(finding: Finding) -> int:

@@ -1,15 +1,16 @@
 """The rules and the history for one target release, indexed by the names that they concern."""
 
-import ast
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from migrate.api.history import History
 from migrate.api.model import Absent, Symbol
 from migrate.api.releases import Release, label
 from migrate.api.successors import find_successor
+from migrate.rules.agreement import Agreement
 from migrate.rules.derived.catalogue import MOVED, REMOVED, TOO_NEW, UNKNOWN_NAME, Signatures, short
 from migrate.rules.model import LIBRARY, CallPattern, Rule
 from migrate.rules.selection import RuleFilter
@@ -17,9 +18,11 @@ from migrate.semantics.arguments import Shape, bind_shape
 from migrate.semantics.names.references import within
 from migrate.semantics.versions.installed import Installed
 from migrate.signature import BindError, Signature
-from migrate.source.query import Cache, query
+from migrate.source.query import new_cache, query
 
 _MAX_HOPS = 8
+_Answer = TypeVar("_Answer")
+_Key = ParamSpec("_Key")
 
 
 class Loss(NamedTuple):
@@ -62,61 +65,125 @@ def prefixes(name: str) -> Iterator[str]:
         name = name.rpartition(".")[0]
 
 
+def about_target(
+    function: Callable[Concatenate["Catalogue", _Key], _Answer],
+) -> Callable[Concatenate["Catalogue", _Key], _Answer]:
+    """A `query` whose answer depends on the target. A report shares work between those that get the same."""
+    cached: Any = query(function)
+
+    def asked(catalogue: "Catalogue", *arguments: Any) -> Any:
+        if catalogue.agreement:
+            return catalogue.agreement.answer(function, arguments, catalogue._index)
+        return cached(catalogue, *arguments)
+
+    return cast("Callable[Concatenate[Catalogue, _Key], _Answer]", wraps(function)(asked))
+
+
 class Catalogue:
-    def __init__(self, rules: dict[str, Rule], history: History, target: Release, chosen: RuleFilter) -> None:
-        self.rules, self.history, self.target, self.chosen = rules, history, target, chosen
-        self.index = history.releases.index(target)
+    """What depends on the target is read through `target`, `index` or an `about_target` question alone."""
+
+    def __init__(
+        self,
+        rules: dict[str, Rule],
+        history: History,
+        target: Release,
+        chosen: RuleFilter,
+        agreement: Agreement | None = None,
+    ) -> None:
+        self.rules, self.history, self.chosen, self.agreement = rules, history, chosen, agreement
+        self._index = history.releases.index(target)
         self._renames: dict[str, list[tuple[Rule, str, str | None]]] = defaultdict(list)
         self._calls: dict[str, list[tuple[Rule, CallPattern]]] = defaultdict(list)
         self._functions: dict[str, list[tuple[Rule, str]]] = defaultdict(list)
-        self.methods: dict[str, dict[Rule, list[CallPattern]]] = defaultdict(dict)
-        self.attribute_rules: dict[str, list[Rule]] = defaultdict(list)
-        self.node_rules: list[tuple[type[ast.AST], Rule]] = []
-        """The function rules that look at an attribute, and those that look at a kind of node."""
+        self._methods: dict[str, dict[Rule, list[CallPattern]]] = defaultdict(dict)
+        self._attribute_rules: dict[str, list[Rule]] = defaultdict(list)
+        self._node_rules: list[Rule] = []
         self.trigger_words: dict[str, set[str]] = defaultdict(set)
-        """For each package, the last words of the names that rules concern."""
-        self.cache: Cache = {}
+        """For each package, the last words of the names that rules concern, for any target."""
+        self.watched_words: set[str] = set()
+        """The same for the methods and attributes of instances."""
+        self.cache = new_cache()
         for rule in rules.values():
+            self._note_words(rule)
             if rule.release is not None and rule.release <= target:
                 self._register(rule)
         self.adapters = {name: text for rule in rules.values() for name, text in rule.adapters.items()}
         self.libraries = frozenset({LIBRARY, *self.trigger_words})
 
-    def _register(self, rule: Rule) -> None:
-        renames: list[tuple[str, str | None]] = [
-            *rule.moves.items(),
-            *((name, None) for name in rule.removed),
-        ]
-        names = [old for old, _ in renames]
-        for old, new in renames:
-            self._renames[last_word(old)].append((rule, old, new))
-        if rule.kind != "modernise" or self.chosen.allows(rule.id, rule.kind):
-            for pattern in rule.calls:
-                if pattern.old.startswith(("(self,", "(self)"), len(pattern.name)):
-                    self.methods[last_word(pattern.name)].setdefault(rule, []).append(pattern)
-                else:
-                    self._calls[last_word(pattern.name)].append((rule, pattern))
-                    names.append(pattern.name)
-            for name in (*rule.names, *rule.called, *rule.runs):
-                self._functions[last_word(name)].append((rule, name))
-                names.append(name)
-            for word in (*rule.methods, *rule.attributes):
-                self.attribute_rules[word].append(rule)
-            self.node_rules += [(getattr(ast, kind), rule) for kind in rule.nodes]
+    def _note_words(self, rule: Rule) -> None:
+        names = [*rule.moves, *rule.removed]
+        if self._is_on(rule):
+            names += [*rule.names, *rule.called, *rule.runs]
+            names += [pattern.name for pattern in rule.calls if not _is_method(pattern)]
+            self.watched_words.update(last_word(pattern.name) for pattern in filter(_is_method, rule.calls))
+            self.watched_words.update(rule.methods, rule.attributes)
         for name in names:
             self.trigger_words[name.partition(".")[0]].add(last_word(name))
+
+    def _is_on(self, rule: Rule) -> bool:
+        return rule.kind != "modernise" or self.chosen.allows(rule.id, rule.kind)
+
+    def _register(self, rule: Rule) -> None:
+        for old, new in (*rule.moves.items(), *((name, None) for name in rule.removed)):
+            self._renames[last_word(old)].append((rule, old, new))
+        if not self._is_on(rule):
+            return
+        for pattern in rule.calls:
+            if _is_method(pattern):
+                self._methods[last_word(pattern.name)].setdefault(rule, []).append(pattern)
+            else:
+                self._calls[last_word(pattern.name)].append((rule, pattern))
+        for name in (*rule.names, *rule.called, *rule.runs):
+            self._functions[last_word(name)].append((rule, name))
+        for word in (*rule.methods, *rule.attributes):
+            self._attribute_rules[word].append(rule)
+        if rule.nodes:
+            self._node_rules.append(rule)
+
+    @property
+    def index(self) -> int:
+        """The target's position among the releases."""
+        if self.agreement:
+            self.agreement.narrow(1 << self._index)
+        return self._index
+
+    @property
+    def target(self) -> Release:
+        return self.history.releases[self.index]
+
+    @about_target
+    def is_before(self, release: Release) -> bool:
+        return self.target < release
+
+    @about_target
+    def is_after(self, release: Release) -> bool:
+        return self.target > release
+
+    @about_target
+    def method_patterns(self, word: str) -> dict[Rule, list[CallPattern]]:
+        return self._methods.get(word, {})
+
+    @about_target
+    def attribute_rules(self, word: str) -> list[Rule]:
+        """The function rules that look at a method or an attribute."""
+        return self._attribute_rules.get(word, [])
+
+    @about_target
+    def node_rules(self) -> list[Rule]:
+        """Those that look at kinds of node."""
+        return self._node_rules
 
     def timeline(self, name: str) -> tuple[Symbol | Absent, ...]:
         if within(name, LIBRARY):
             return self.history.timeline(name)
         return (Absent.UNKNOWN,) * len(self.history.releases)
 
-    @query
+    @about_target
     def lookup(self, name: str) -> Symbol | Absent:
         """What the target has under a name."""
         return self.timeline(name)[self.index]
 
-    @query
+    @about_target
     def exports(self, module: str) -> frozenset[str] | None:
         """What a star import of a module binds in any release up to the target."""
         releases = self.history.releases[: self.index + 1] if within(module, LIBRARY) else ()
@@ -126,7 +193,7 @@ class Catalogue:
     @query
     def installed(self, release: Release) -> Installed:
         """What a program that tests for a release finds on this one."""
-        index = self.history.releases.index(release) if release in self.history.releases else self.index
+        index = self.history.releases.index(release) if release in self.history.releases else self._index
 
         def has(name: str) -> bool | None:
             found = self.timeline(name)[index]
@@ -139,9 +206,11 @@ class Catalogue:
         found = self.lookup(name)
         return (found.signature if isinstance(found, Symbol) else None) or ()
 
+    @about_target
     def is_missing(self, name: str) -> bool:
         return self.lookup(name) is Absent.MISSING
 
+    @about_target
     def same_on_target(self, left: str, right: str) -> bool:
         return left == right or _same(self.lookup(left), self.lookup(right))
 
@@ -160,33 +229,40 @@ class Catalogue:
         """A bit for each release that may accept a name, or a call of it. Bit 0 is the oldest."""
         return sum(1 << bit for bit, item in enumerate(self.timeline(name)) if _accepts(item, shape))
 
+    @about_target
+    def accepts(self, name: str, shape: Shape | None) -> bool:
+        return bool(self.accepted(name, shape) >> self.index & 1)
+
     def position(self, release: Release) -> int:
         """How many known releases come before this one."""
         return bisect_left(self.history.releases, release)
 
+    @about_target
     def rejected_since(self, name: str, shape: Shape | None, release: Release) -> bool:
         return not (self.accepted(name, shape) & (2 << self.index) - 1) >> self.position(release)
 
     def signatures(self, name: str, current: str, inputs: bool = False) -> Signatures:
         """A name's parameters in each release up to the target, following it to its current name."""
-        found = [
-            old if old is not Absent.MISSING else new
-            for old, new in zip(*map(self.timeline, (name, current)), strict=True)
-        ]
-        symbols = [*found[: self.index], self.lookup(current)]
+        timeline = self.timeline(name)[: self.index]
+        pairs = zip(timeline, self.timeline(current), strict=False)
+        earlier = (
+            timeline if name == current else [new if old is Absent.MISSING else old for old, new in pairs]
+        )
         return tuple(
-            (symbol.inputs if inputs else symbol.signature) if isinstance(symbol, Symbol) else None
-            for symbol in symbols
+            [
+                (symbol.inputs if inputs else symbol.signature) if type(symbol) is Symbol else None
+                for symbol in (*earlier, self.lookup(current))
+            ]
         )
 
-    @query
+    @about_target
     def has_call_rules_within(self, prefix: str, itself: bool = True) -> bool:
         """Whether moving a name is not enough, because calls of it or of its members change too."""
         names = [pattern.name for entries in self._calls.values() for _, pattern in entries]
         names += [name for entries in self._functions.values() for _, name in entries]
         return any(within(name, prefix) and (itself or name != prefix) for name in names)
 
-    @query
+    @about_target
     def entry(self, name: str) -> Entry:
         loss = self._loss(name)
         current = name if loss is None else loss.new and loss.new + name[len(loss.old) :]
@@ -286,6 +362,10 @@ class Catalogue:
         release = releases[earlier[-1] + 1]
         message = f"`{short(name)}` is gone since {label(release)}."
         return Loss(MOVED, release, name, found.name, message, f"Use `{short(found.name)}`.", True)
+
+
+def _is_method(pattern: CallPattern) -> bool:
+    return pattern.old.startswith(("(self,", "(self)"), len(pattern.name))
 
 
 def _same(left: Symbol | Absent, right: Symbol | Absent) -> bool:

@@ -1,4 +1,4 @@
-"""All that a rule imports. docs/writing-rules.md explains it."""
+"""All that a rule imports. docs/maintainers/built-in-rules.md explains it."""
 
 from migrate.api.model import Absent, Symbol
 from migrate.api.releases import Release, label, parse_release
@@ -21,7 +21,7 @@ from migrate.semantics.model import Code
 from migrate.semantics.names.origins import assigned_value, assignment_targets, import_name, self_class
 from migrate.semantics.names.references import imports_behind, references
 from migrate.semantics.names.scopes import mentions_within, reaching, reads, scope_of, variables
-from migrate.semantics.numbers import is_negative, terms
+from migrate.semantics.numbers import has_float, is_negative, terms
 from migrate.semantics.pipelines import Placement
 from migrate.semantics.programs import Mode, calls_of, is_main
 from migrate.semantics.runs import Run, calls_around, calls_in, has_jit, is_plain, reached, runs_of
@@ -129,6 +129,7 @@ __all__ = [
     "free_name",
     "function_of",
     "handed_on",
+    "has_float",
     "has_jit",
     "has_unseen_base",
     "heirs",

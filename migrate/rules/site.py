@@ -1,7 +1,7 @@
 """A place that a rule looks at, and the edit that it drafts there. Only the proposal leaves it."""
 
 import ast
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -10,6 +10,7 @@ from migrate.api.releases import Release, parse_release
 from migrate.editing.definitions import top_level
 from migrate.editing.draft import Draft
 from migrate.editing.intentions import items_of
+from migrate.rules.agreement import SharedWork
 from migrate.rules.catalogue import Catalogue, last_word
 from migrate.rules.matching.adapters import installed, source_of, spelled
 from migrate.rules.matching.spelling import Speller
@@ -30,6 +31,7 @@ from migrate.source.module import Module, Place, Reason, Unprovable
 
 Node = TypeVar("Node", bound=ast.AST, covariant=True)
 _Site = TypeVar("_Site", bound="Site[ast.AST]")
+_Other = TypeVar("_Other", bound=ast.AST)
 _Result = TypeVar("_Result")
 _BRIEF = 40
 
@@ -41,13 +43,30 @@ class Scan:
     module: Module
     code: Code
     catalogue: Catalogue
-    source: Release | None
-    """Only the user names it."""
+    named: Release | None
+    """The source release, which only the user names."""
     run: Collection[Path]
     """The files that may be edited."""
     speller: Speller
     asked: Release | None = None
     """The patch release that the user named, where the history has only an earlier one."""
+
+    work: SharedWork | None = None
+    """In a report, what this file's scans for other targets have found."""
+
+    def shared(self, part: Callable[..., Iterable[_Result]], *arguments: Hashable) -> Iterable[_Result]:
+        """Do a part of the scan, unless it was done for a target for which it comes out the same."""
+        agreement = self.catalogue.agreement
+        if agreement is None or self.work is None:
+            return part(self, *arguments)
+        return agreement.once(self.work.setdefault((part, arguments), []), lambda: [*part(self, *arguments)])
+
+    @property
+    def source(self) -> Release | None:
+        """No later than the target."""
+        if self.named is None or self.catalogue.is_after(self.named):
+            return self.named
+        return self.catalogue.target
 
     @property
     def target(self) -> Release:
@@ -71,11 +90,11 @@ class Scan:
         return runs_on(self.module, node, self.installed(release or self.target))
 
     def predates(self, release: Release) -> bool:
-        return self.source is not None and self.source < release
+        return self.named is not None and (self.catalogue.is_before(release) or self.named < release)
 
     def concerns(self, proposal: Proposal) -> bool:
         """False when `--from` says that the site already has the new meaning."""
-        return proposal.certain or self.source is None or self.predates(proposal.release)
+        return proposal.certain or self.named is None or self.predates(proposal.release)
 
 
 def brief(node: ast.AST) -> str:
@@ -101,18 +120,23 @@ class Site(Draft, Generic[Node]):
         self.certain = rule.kind == "modernise"
         """The site itself shows that it was written before the change."""
 
-    def at(self, node: ast.AST) -> "Site[ast.AST]":
+    def at(self, node: _Other) -> "Site[_Other]":
         """A fresh site of this rule at another node of the file."""
         return Site(self.scan, self.rule, node)
 
     def since(self, release: str) -> bool:
         """Date a finding of a rule that covers several releases, and say whether the target is that late."""
         self.release = parse_release(release)
-        return self.release <= self.catalogue.target
+        return not self.catalogue.is_before(self.release)
 
     def predates(self, release: str | None = None) -> bool:
         """Whether the user has named a source release before this one, by default the rule's own."""
         return self.scan.predates(parse_release(release) if release else self.release)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the named source release has the change. Only a certain site then counts."""
+        return self.scan.named is not None and not self.predates()
 
     def was_only_compiled(self, node: ast.AST | Place) -> bool:
         """Whether the source release never let Python run a node."""

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from migrate.source.module import Module, end_of, is_inside, start_of
+from migrate.source.module import FUNCTIONS, Module, end_of, is_inside, start_of
 from migrate.source.query import query
 
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _DEFERRED = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_FUNCTION_LIKE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_FUNCTION_LIKE = {ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda}
 _SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Pass)
 
 
@@ -90,9 +90,9 @@ def function_of(module: Module, node: ast.AST) -> ast.FunctionDef | ast.AsyncFun
     """The function in whose run a node is evaluated. Its decorators and defaults run outside it."""
     child, parents = node, module.parents
     while (parent := parents.get(child)) is not None:
-        if isinstance(parent, _FUNCTION_LIKE) and (
-            isinstance(child, ast.stmt) or child is parent.body or type(node) is ast.arg
-        ):
-            return parent
+        if type(parent) in _FUNCTION_LIKE:
+            assert isinstance(parent, (*FUNCTIONS, ast.Lambda))
+            if isinstance(child, ast.stmt) or child is parent.body or type(node) is ast.arg:
+                return parent
         child = parent
     return None

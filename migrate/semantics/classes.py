@@ -19,7 +19,8 @@ SEARCHED_BYTES = 400_000
 """How much other code is parsed to find one thing's uses."""
 THOROUGHLY_SEARCHED_BYTES = 4_000_000
 """The same, where an edit depends on finding them all."""
-_NAMED_BY_CLASSES = re.compile(rb"class +\w+ *\(([^)]*)|\n\w+ = ([\w.]+)\r?(?=\n)")
+# Apart, each starts with a literal, which lets the search skip ahead.
+_NAMED_BY_CLASSES = (re.compile(rb"class +\w+ *\(([^)]*)"), re.compile(rb"\n\w+ = ([\w.]+)\r?(?=\n)"))
 
 
 class Heirs(NamedTuple):
@@ -30,8 +31,10 @@ class Heirs(NamedTuple):
 
 def is_affordable(home: Module, paths: list[Path], is_thorough: bool) -> bool:
     """A large family does not stay parsed, so each search would parse its files anew."""
+    if not paths:
+        return True
     project = home.project
-    limit = 0 if project.family(home.path).is_large else SEARCHED_BYTES
+    limit = 0 if home.family.is_large else SEARCHED_BYTES
     limit = THOROUGHLY_SEARCHED_BYTES if is_thorough else limit
     others = set(paths) - {home.path}
     return not others or (limit > 0 and sum(len(project.skim(path)) for path in others) <= limit)
@@ -39,8 +42,13 @@ def is_affordable(home: Module, paths: list[Path], is_thorough: bool) -> bool:
 
 def own_bases(cls: Class) -> list[Class]:
     """A class and those of its bases that the project defines."""
-    bases = (base for base in lineage(*cls) if isinstance(base, Place))
-    return [Class(module, node) for module, node in bases if isinstance(node, ast.ClassDef)]
+    return _own_bases(*cls)
+
+
+@linked_query(in_a_circle=[])
+def _own_bases(module: Module, definition: ast.ClassDef) -> list[Class]:
+    bases = (base for base in lineage(module, definition) if isinstance(base, Place))
+    return [Class(owner, node) for owner, node in bases if isinstance(node, ast.ClassDef)]
 
 
 def library_bases(cls: Class) -> list[str]:
@@ -108,12 +116,18 @@ def _naming_as_base(project: Project, home: Path, name: str) -> tuple[list[Path]
 @query
 def _named_by_classes(project: Project, path: Path) -> set[bytes]:
     """The words in a file's lists of bases, and those that get another name."""
-    text = b" ".join(part for parts in _NAMED_BY_CLASSES.findall(project.skim(path)) for part in parts)
+    text = b" ".join(part for pattern in _NAMED_BY_CLASSES for part in pattern.findall(project.skim(path)))
     return set(re.findall(rb"[\w\x80-\xff]+", text))
 
 
 def relatives(cls: Class, is_thorough: bool = False) -> Heirs:
     """Every class whose methods may run on an instance of this one: bases, subclasses and their mixins."""
+    return _relatives(*cls, is_thorough)
+
+
+@linked_query(in_a_circle=Heirs((), None))
+def _relatives(module: Module, definition: ast.ClassDef, is_thorough: bool) -> Heirs:
+    cls = Class(module, definition)
     below = heirs(cls, is_thorough)
     found = (base for member in (cls, *below.classes) for base in own_bases(member))
     return Heirs(tuple(dict.fromkeys(found)), below.unseen)
@@ -123,4 +137,7 @@ def definer(cls: Class, name: str, after: Class | None = None) -> Class | None:
     """The first of the project's bases that sets a member; with `after`, as `super()` looks."""
     bases = own_bases(cls)
     bases = bases[bases.index(after) + 1 :] if after in bases else bases
-    return next((base for base in bases if own_member_bindings(*base, name)), None)
+    for base in bases:
+        if own_member_bindings(*base, name):
+            return base
+    return None

@@ -175,7 +175,7 @@ def _reads_release(module: Module, node: ast.AST, steps: int) -> bool:
         if isinstance(origin, str):
             if within(origin, LIBRARY) and _VERSION.search(origin):
                 return True
-        elif isinstance(origin, Place) and not is_none(origin) and _may_hold_answer(origin.module):
+        elif isinstance(origin, Place) and not is_none(origin):
             source = origin.node
             if isinstance(source, ast.Name) and isinstance(source.ctx, ast.Store):
                 # As in `major, minor = version.split(".")`.
@@ -191,7 +191,7 @@ def _reads_release(module: Module, node: ast.AST, steps: int) -> bool:
                 ):
                     return True
             elif isinstance(source, FUNCTIONS):
-                results = [n.value for n in ast.walk(source) if isinstance(n, ast.Return) and n.value]
+                results = [n.value for n in origin.module.results(source) if n.value]
                 if any(_asks_release(origin.module, result, steps + 1) for result in results):
                     return True
             elif isinstance(source, ast.expr) and _asks_release(origin.module, source, steps + 1):
@@ -203,9 +203,3 @@ def _is_set_by_release(module: Module, value: ast.Constant, steps: int) -> bool:
     """As in `if hasattr(ops, "cat"): style = "new"`."""
     branches = (parent for parent in module.ancestors(value) if isinstance(parent, (ast.If, ast.IfExp)))
     return any(_asks_release(module, branch.test, steps + 1) for branch in branches)
-
-
-@query
-def _may_hold_answer(module: Module) -> bool:
-    """A quick test that spares most files the search."""
-    return bool(re.search(r"[vV]ersion|VERSION|hasattr|getattr|ImportError|signature", module.text))

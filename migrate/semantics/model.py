@@ -1,6 +1,7 @@
 """All that a rule may ask about the user's code."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from migrate.semantics import programs
@@ -171,7 +172,7 @@ class Code:
 
     def sets_attribute(self, name: str, *, on_self: bool = False) -> bool:
         """Whether any of those files sets one on another object; with `on_self`, in its own classes too."""
-        return programs.sets_attribute(self.project, self.project.family(self.module.path), name, on_self)
+        return programs.sets_attribute(self.project, self.module.family, name, on_self)
 
     def derives_from(self, cls: Class | ast.ClassDef, base: str) -> bool:
         """Whether a class of the project derives from one of the library's, however indirectly."""
@@ -227,12 +228,11 @@ class Code:
     def is_script(self) -> bool:
         return programs.is_script(self.project, self.module.path)
 
-    def imports_text(self, *words: str) -> bool:
-        """Whether this file, or one that it imports, has one of these words. If not, none needs parsing."""
+    def imports_text(self, pattern: str) -> bool:
+        """Whether a line of this file, or of one that it imports, has a match. If not, none needs parsing."""
         files = self.project.graph.imported_by([self.module.path]) - {self.module.path}
-        return any(
-            word in self.module.text or any(word.encode() in self.project.skim(path) for path in files)
-            for word in words
+        return bool(re.search(pattern, self.module.text, re.MULTILINE)) or any(
+            self.project.texts.has_text(path, pattern) for path in files
         )
 
     @property
@@ -248,7 +248,7 @@ class Code:
 
     def program_calls(self, function: str) -> bool:
         """Whether a file that may run with this one calls one of the library's functions."""
-        family = self.project.family(self.module.path)
+        family = self.module.family
         return bool(programs.calls_of(self.module, function)) or programs.is_called(
             self.project, family, function
         )

@@ -64,6 +64,27 @@ def _is_complement(node: ast.AST) -> bool:
     return False
 
 
+def has_float(node: ast.AST, *operators: type[ast.operator]) -> bool:
+    """Whether a written float, or one of these operators, goes straight into an expression's arithmetic."""
+    queue = [node]
+    for part in queue:
+        if type(part) is ast.BinOp:
+            if type(part.op) in operators:
+                return True
+            queue += part.left, part.right
+        elif type(part) is ast.UnaryOp and type(part.op) is ast.USub:
+            queue.append(part.operand)
+        elif _is_float(part):
+            return True
+    return False
+
+
+def _is_float(node: ast.AST) -> bool:
+    if type(node) is ast.Call:
+        return type(node.func) is ast.Name and node.func.id == "float"
+    return type(node) is ast.Constant and type(node.value) is float
+
+
 def is_negative(module: Module, expression: ast.AST) -> Certainty:
     """LIKELY if a minus goes into an int, and NOT if only counts and plain numbers do."""
     found = {_sign(module, node) for node in terms(module, expression)}

@@ -16,7 +16,7 @@ from migrate.semantics.names.references import references
 from migrate.semantics.names.skimming import may_call
 from migrate.semantics.values import LIBRARY, Atom, Const, Hint, Name, Term
 from migrate.source.module import FUNCTIONS, Module
-from migrate.source.query import query
+from migrate.source.query import linked_query, query
 
 _DECLARATIONS = (
     *FUNCTIONS,
@@ -45,12 +45,13 @@ class _Summary(NamedTuple):
     """Its top level does more than define things."""
 
 
+@query
 def modes_of(project: Project, path: Path) -> frozenset[Mode]:
     """The modes of the entry scripts that import a file."""
     family = project.family(path)
     setters = [
         other
-        for other in {*project.mentioning(family, "set_context"), path}
+        for other in {*project.texts.mentioning(family, "set_context"), path}
         if _summary(project, other).as_script
     ]
     anywhere = frozenset(mode for setter in setters for mode in _summary(project, setter).as_script)
@@ -67,7 +68,8 @@ def modes_of(project: Project, path: Path) -> frozenset[Mode]:
 @query
 def _sets_any_mode(project: Project) -> bool:
     return any(
-        b"set_context" in project.skim(path) and _summary(project, path).as_script for path in project.files
+        b"set_context" in project.texts.glance(path) and _summary(project, path).as_script
+        for path in project.texts.files
     )
 
 
@@ -159,7 +161,7 @@ def _mode(atom: Atom) -> Mode:
 def is_called(project: Project, family: Family, function: str) -> bool:
     """Whether any of a family's files calls one of the library's functions."""
     word = function.rpartition(".")[2]
-    paths = (path for path in project.mentioning(family, word) if may_call(project.skim(path), word))
+    paths = (path for path in project.texts.mentioning(family, word) if may_call(project.skim(path), word))
     modules = map(project.load, paths)
     return any(module is None or calls_of(module, function) for module in modules)
 
@@ -167,13 +169,15 @@ def is_called(project: Project, family: Family, function: str) -> bool:
 @query
 def is_replaced(project: Project, name: str) -> bool:
     """Whether the project sets one of the library's names, as in `Tensor.repeat = tile`."""
-    modules = map(project.load, project.setting_attribute(name.rpartition(".")[2]))
+    modules = map(project.load, project.texts.setting_attribute(name.rpartition(".")[2], None))
     return any(replaces(module, name) for module in filter(None, modules))
 
 
 @query
 def sets_attribute(project: Project, family: Family, name: str, on_self: bool) -> bool:
-    paths = project.mentioning(family, name) if on_self else project.setting_attribute(name, family)
+    paths = (
+        project.texts.assigning(family, name) if on_self else project.texts.setting_attribute(name, family)
+    )
     for module in filter(None, map(project.load, paths)):
         if any(on_self or ast.unparse(holder) != "self" for holder in _holders(module, name)):
             return True
@@ -188,12 +192,14 @@ def _is_field(module: Module, node: ast.Name) -> bool:
     )
 
 
+@linked_query()
 def replaces(module: Module, name: str) -> bool:
     owner, _, word = name.rpartition(".")
     holders = _holders(module, word)
     return any(shared_library().is_alias(qualified(module, holder) or "", owner) for holder in holders)
 
 
+@query
 def _holders(module: Module, word: str) -> list[ast.expr]:
     """The objects on which a file sets an attribute."""
     holders = [node.value for node in module.attributes.get(word, ()) if isinstance(node.ctx, ast.Store)]

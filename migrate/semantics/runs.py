@@ -135,7 +135,7 @@ def _is_handed_in(module: Module, function: ast.expr) -> bool:
 
 def _is_jitted(function: Place) -> bool:
     module = function.module
-    if not has_jit(module.project, module.project.family(module.path)):
+    if not has_jit(module.project, module.family):
         return False
     ask = evaluator_of(module.project)
     if (marks := marked(ask, function)) is not None:
@@ -158,7 +158,7 @@ def _wraps_jit(code: Code, callee: Values) -> bool:
 @query
 def has_jit(project: Project, family: Family) -> bool:
     """Whether any file that may run with another names `jit`."""
-    paths = {path for word in _COMPILERS for path in project.mentioning(family, word)}
+    paths = {path for word in _COMPILERS for path in project.texts.mentioning(family, word)}
     modules = (project.load(path) for path in sorted(paths) if _COMPILER.search(project.skim(path)))
     return any(
         module is None

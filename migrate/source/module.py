@@ -12,10 +12,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from migrate.source.query import Cache, query
+from migrate.source.query import new_cache, query
 from migrate.source.text import Lines, SourceError, Span
 
 if TYPE_CHECKING:
+    from migrate.semantics.names.graph import Family
     from migrate.semantics.names.project import Project
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -60,22 +61,23 @@ class Module:
         self.path = path
         self.text = text
         self.project = project
+        self.tree = parse(text)
         self.lines = Lines(text)
         self.parents: dict[ast.AST, ast.AST] = {}
         self.names: dict[str, list[ast.Name]] = defaultdict(list)
+        self.stores: dict[str, list[ast.Name]] = defaultdict(list)
+        """Those of `names` that are assigned to."""
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self._by_type: dict[type, list[Any]] = defaultdict(list)
-        self.cache: Cache = {}
-        self.links: Cache = {}
-        # Attributes are released in this order. With the tree last, its nodes are freed in the order in
-        # which they were made, and the next file's tree gets memory that lies together.
-        self.tree = parse(text)
+        self.cache = new_cache()
+        self.links = new_cache()
         self._index()
 
     def _index(self) -> None:
         # The hottest loop of a run, hence the local names and the common nodes first.
         parents, names, attributes, by_type = self.parents, self.names, self.attributes, self._by_type
         name_type, constant_type, attribute_type = ast.Name, ast.Constant, ast.Attribute
+        store_type, stores = ast.Store, self.stores
         call_type, calls = ast.Call, by_type[ast.Call]
         keyword_type, keywords = ast.keyword, by_type[ast.keyword]
         nodes: list[Any] = [self.tree]
@@ -84,6 +86,8 @@ class Module:
             kind = type(node)
             if kind is name_type:
                 names[node.id].append(node)
+                if type(node.ctx) is store_type:
+                    stores[node.id].append(node)
             elif kind is constant_type:
                 pass
             elif kind is attribute_type:
@@ -116,7 +120,7 @@ class Module:
                         push(value)
         for operation in by_type[ast.BinOp]:
             by_type[type(operation.op)].append(operation)
-        for mapping in (names, attributes, by_type):
+        for mapping in (names, stores, attributes, by_type):
             assert isinstance(mapping, defaultdict)
             mapping.default_factory = None
 
@@ -146,10 +150,11 @@ class Module:
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """The list of statements that holds this one."""
         parent = self.parents[statement]
-        blocks: list[list[ast.stmt]] = [
-            getattr(parent, field, []) for field in ("finalbody", "orelse", "body")
-        ]
-        return next(block for block in blocks if block and start_of(block[0]) <= start_of(statement))
+        for field in ("finalbody", "orelse", "body"):
+            block: list[ast.stmt] = getattr(parent, field, [])
+            if block and start_of(block[0]) <= start_of(statement):
+                break
+        return block
 
     def results(self, function: ast.AST) -> list[ast.Return | ast.Yield | ast.YieldFrom]:
         """Where a function returns or yields."""
@@ -184,6 +189,10 @@ class Module:
     def source(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.text[start:end]
+
+    @cached_property
+    def family(self) -> Family:
+        return self.project.family(self.path)
 
     @cached_property
     def import_aliases(self) -> list[ast.alias]:

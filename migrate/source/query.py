@@ -1,10 +1,16 @@
 """The one cache: a function's answers are kept by its first argument, and go when that does."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
-Cache = dict[Hashable, Any]
+Cache = defaultdict[Hashable, Any]
+"""For each function its answer, or its answers by their arguments."""
+
+
+def new_cache() -> Cache:
+    return defaultdict(dict)
 
 
 class _Keeps(Protocol):
@@ -37,24 +43,18 @@ def query(
         return answer
 
     def of_one(owner: Any, argument: Any) -> Any:
-        answer = owner.cache.get(key := (function, argument), _UNASKED)
+        answer = (answers := owner.cache[function]).get(argument, _UNASKED)
         if answer is _UNASKED:
-            answer = owner.cache[key] = answer_for(owner, argument)
-        return answer
-
-    def of_two(owner: Any, first: Any, second: Any) -> Any:
-        answer = owner.cache.get(key := (function, first, second), _UNASKED)
-        if answer is _UNASKED:
-            answer = owner.cache[key] = answer_for(owner, first, second)
+            answer = answers[argument] = answer_for(owner, argument)
         return answer
 
     def of_more(owner: Any, *arguments: Any) -> Any:
-        answer = owner.cache.get(key := (function, arguments), _UNASKED)
+        answer = (answers := owner.cache[function]).get(arguments, _UNASKED)
         if answer is _UNASKED:
-            answer = owner.cache[key] = answer_for(owner, *arguments)
+            answer = answers[arguments] = answer_for(owner, *arguments)
         return answer
 
-    by_count = {} if function.__defaults__ else {1: of_owner, 2: of_one, 3: of_two}
+    by_count = {} if function.__defaults__ else {1: of_owner, 2: of_one}
     cached: Any = by_count.get(function.__code__.co_argcount, of_more)
     return cast("Callable[Concatenate[_Owner, _Key], _Answer]", wraps(function)(cached))
 
@@ -70,11 +70,10 @@ def linked_query(
     def decorate(function: Any) -> Any:
         @wraps(function)
         def cached(owner: Any, *arguments: Any) -> Any:
-            key = function, arguments
-            answer = owner.links.get(key, _UNASKED)
+            answer = (answers := owner.links[function]).get(arguments, _UNASKED)
             if answer is _UNASKED:
-                owner.links[key] = in_a_circle
-                answer = owner.links[key] = function(owner, *arguments)
+                answers[arguments] = in_a_circle
+                answer = answers[arguments] = function(owner, *arguments)
             return answer
 
         return cached

@@ -11,10 +11,12 @@ from migrate.semantics.names.scopes import final_bindings
 from migrate.semantics.values import LIBRARY as LIBRARY
 from migrate.semantics.values import Class, Function, Name, Partial, Term
 from migrate.source.module import Module, Place
+from migrate.source.query import linked_query
 from migrate.verify.reference.names import short_name
 from migrate.verify.reference.registry import REFERENCES, method_name
 
 
+@linked_query()
 def function_names(module: Module, call: ast.Call) -> list[str]:
     """The full names of the library functions and classes that it may call, also through a subclass."""
     code = Code(module)
@@ -52,20 +54,24 @@ def is_operator(name: str) -> bool:
     return any(found.inputs is not None for found in REFERENCES.get(short_name(name), ()))
 
 
-def makers(module: Module, node: ast.expr, *, local: bool = False) -> list[Place]:
+@linked_query()
+def makers(module: Module, node: ast.expr, local: bool = False) -> list[Place]:
     """The expressions whose results a node may hold. A function may make an operator too."""
     if isinstance(node, ast.Call) and any(map(is_operator, function_names(module, node))):
         return [Place(module, node)]
     return Code(module).value(node, local=local).made
 
 
-def constructors(module: Module, node: ast.expr) -> Iterator[tuple[Place, str]]:
+@linked_query()
+def constructors(module: Module, node: ast.expr) -> list[tuple[Place, str]]:
     """The calls of the library's classes whose instances an expression may hold."""
-    for place in makers(module, node):
-        if isinstance(place.node, ast.Call):
-            yield from (
-                (place, name) for name in function_names(place.module, place.node) if is_library(name)
-            )
+    return [
+        (place, name)
+        for place in makers(module, node)
+        if isinstance(place.node, ast.Call)
+        for name in function_names(place.module, place.node)
+        if is_library(name)
+    ]
 
 
 def called_method(module: Module, call: ast.Call) -> str | None:
@@ -79,17 +85,26 @@ def called_method(module: Module, call: ast.Call) -> str | None:
 def strategies(made: Place, module: Module) -> Iterator[Place]:
     """The shard strategies that the constructor's file and the caller's give to an operator."""
     for owner in dict.fromkeys((made.module, module)):
-        for node in (*owner.attributes.get("shard", ()), *owner.attributes.get("add_prim_attr", ())):
-            call = owner.call_of(node)
-            if call is None or made not in Code(owner).value(node.value).made:
-                continue
-            values = [*call.args, *(item.value for item in call.keywords if item.arg != "out_strategy")]
-            if node.attr != "shard":
-                named = values and getattr(values[0], "value", "") in ("strategy", "in_strategy")
-                values = values[1:] if named else []
-            yield from (Place(owner, value) for value in values[:1])
+        yield from _strategies_in(owner).get(made, ())
 
 
+@linked_query()
+def _strategies_in(module: Module) -> dict[Place, list[Place]]:
+    """By the expression that makes the operator."""
+    found: dict[Place, list[Place]] = {}
+    for node in (*module.attributes.get("shard", ()), *module.attributes.get("add_prim_attr", ())):
+        if (call := module.call_of(node)) is None:
+            continue
+        values = [*call.args, *(item.value for item in call.keywords if item.arg != "out_strategy")]
+        if node.attr != "shard":
+            named = values and getattr(values[0], "value", "") in ("strategy", "in_strategy")
+            values = values[1:] if named else []
+        for made in Code(module).value(node.value).made if values else ():
+            found.setdefault(made, []).append(Place(module, values[0]))
+    return found
+
+
+@linked_query(in_a_circle=None)
 def own_definition(module: Module, callee: ast.expr) -> Place | None:
     """The one function or class of the project that a callee can be, through a `partial` too."""
     match Code(module).value(callee, local=True).options:
@@ -100,6 +115,7 @@ def own_definition(module: Module, callee: ast.expr) -> Place | None:
     return None
 
 
+@linked_query()
 def partial_behind(module: Module, call: ast.Call) -> Place | None:
     """The `partial` of a class whose result a call runs."""
     match Code(module).value(call.func, local=True).options:

@@ -58,7 +58,7 @@ def test_the_catalogue_is_well_formed():
 
 
 def test_the_manuals_list_is_current():
-    assert (Path(__file__).parents[2] / "docs/known-differences.md").read_text(encoding="utf-8") == page()
+    assert (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8") == page()
 
 
 def test_diff_shows_rules_and_known_differences_beside_signatures():

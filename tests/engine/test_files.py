@@ -254,7 +254,7 @@ def test_files_that_have_nothing_to_do_with_mindspore_are_counted_and_fail_no_ru
         "python2.py": "import plain\nprint 'old'",
         "string.py": "x = '中文'".encode("gbk"),
     }
-    lay_out(tmp_path, {**files, "plain.py": "import python2"})
+    lay_out(tmp_path, {**files, "plain.py": "import python2", "train.py": "import mindspore, plain, string"})
     done = cli("check", ".", "--format", "json", cwd=tmp_path)
     assert done.returncode == 0
     assert [item["path"] for item in json.loads(done.stdout)["passed_over"]] == list(files)

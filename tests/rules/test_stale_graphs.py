@@ -77,6 +77,12 @@ def test_graph_mode_changed_later():
     assert "_load_param_into_net" in upgrade(code, source="2.7")[0]
 
 
+def test_code_since_the_first_change_is_edited_only_where_a_jit_function_runs():
+    code = f"{START}{JIT}for x in rows:\n    {LOAD}\n    step(x)\n"
+    assert_unchanged(code, source="2.5", select=[RULE])
+    assert "_load_param_into_net" in upgrade(code.replace("step(x)", "predict(x)"), source="2.5")[0]
+
+
 def test_a_helper_in_another_file():
     helper = f"{IMPORTS}def clip(net):\n    for p in net.get_parameters():\n        p.set_data(p / 2)\n"
     main = f"from helper import clip\n{START}for x in rows:\n    step(x)\n    clip(net)\n"

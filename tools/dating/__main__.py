@@ -14,7 +14,7 @@ from migrate.rules.loader import load_rules
 from tools.dating.runtimes import INSTALLABLE, started
 from tools.dating.witnesses import judge, read_excuses
 
-HEADER = "# Written by `python -m tools.dating`. docs/writing-rules.md explains it.\n"
+HEADER = "# Written by `python -m tools.dating`. docs/maintainers/built-in-rules.md explains it.\n"
 
 
 @click.command(help=__doc__)

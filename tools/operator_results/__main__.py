@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 TABLE = HERE.parents[1] / "migrate/semantics/library/operators.toml"
 YAML_FACTS = HERE.parents[1] / "migrate/api/data/operators.txt"
 HEADER = """\
-# What MindSpore's operators, layers and Tensor methods return. docs/releases.md explains the notation.
+# What MindSpore's operators, layers and Tensor methods return. See docs/maintainers/history.md.
 # Written by `python -m tools.operator_results`: edit its corrections.toml, not this file.
 
 # Names whose first input has to be a Tensor: they raise for an ndarray, a number, a list and a tuple.

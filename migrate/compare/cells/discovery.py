@@ -69,7 +69,7 @@ def find_targets(checked: Result, folder: Path, only: tuple[str, ...]) -> Iterat
                 makes = _results(code, node) if isinstance(node, ast.FunctionDef) else frozenset[str]()
                 if makes or (isinstance(node, ast.ClassDef) and _is_callable_cell(code, node)):
                     yield Target(name, file.path, node.name, makes, _own_calls(code, node), _mode(code))
-        project.finish(file.path)
+        project.restore()
 
 
 def _is_callable_cell(code: Code, node: ast.ClassDef) -> bool:

@@ -120,12 +120,14 @@ def _flattened(table: dict[str, Any]) -> _Settings:
 
 
 def _ini(text: str) -> Iterator[tuple[str, _Settings]]:
+    if not text:
+        return
     import configparser
 
     parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
     with suppress(configparser.Error):
         parser.read_string(f"[above every heading]\n{text}")
-        for heading in parser.sections() if text else ():
+        for heading in parser.sections():
             yield heading, {key.replace("_", "-"): value for key, value in parser.items(heading)}
 
 

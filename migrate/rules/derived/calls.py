@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from migrate.api.model import Symbol
 from migrate.api.releases import label
-from migrate.rules.catalogue import Catalogue
+from migrate.rules.catalogue import Catalogue, about_target
 from migrate.rules.derived.catalogue import (
     REJECTED,
     REMOVED,
@@ -37,7 +37,7 @@ from migrate.source.module import Module, Unprovable
 from migrate.source.query import query
 
 
-@query
+@about_target
 def doubts(
     catalogue: Catalogue, name: str, current: str, shape: Shape, inputs: bool
 ) -> tuple[Signature, list[Reading | None]] | None:
@@ -65,6 +65,7 @@ def is_doubtful(catalogue: Catalogue, name: str, shape: Shape) -> bool:
     return _raises(catalogue, name) or doubts(catalogue, name, name, shape, False) is not None
 
 
+@about_target
 def _raises(catalogue: Catalogue, name: str) -> bool:
     found = catalogue.lookup(name)
     return isinstance(found, Symbol) and (found.raises or found.kind == "module")
@@ -77,7 +78,7 @@ class Risk(NamedTuple):
     keywords: frozenset[str]
 
 
-@query
+@about_target
 def input_risk(catalogue: Catalogue, name: str, current: str) -> Risk:
     *earlier, target = catalogue.signatures(name, current, inputs=True)
     old = set(filter(None, earlier)) - {target} if target is not None else set()

@@ -5,16 +5,15 @@ from types import FunctionType
 
 from migrate.api.model import Absent, Symbol
 from migrate.api.releases import Release, label
-from migrate.rules.catalogue import Catalogue, prefixes
+from migrate.rules.catalogue import Catalogue, about_target, prefixes
 from migrate.rules.derived.catalogue import CHANGED_KIND, short
 from migrate.rules.model import Proposal
 from migrate.rules.site import Scan, Site
 from migrate.semantics.names.references import Reference
 from migrate.source.module import Module
-from migrate.source.query import query
 
 
-@query
+@about_target
 def became_function(catalogue: Catalogue, name: str) -> tuple[str, Release] | None:
     """The name itself, or the one of which it is an attribute, and the release since which it is one."""
     known = next((part for part in prefixes(name) if catalogue.lookup(part) is not Absent.UNKNOWN), name)

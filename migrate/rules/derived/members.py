@@ -61,7 +61,7 @@ def _on_source(scan: Scan, name: str) -> Symbol | Absent:
 def has_written_rule(scan: Scan, node: ast.Attribute) -> bool:
     """Such a rule knows the arguments' types too, and has had its say on any receiver."""
     catalogue = scan.catalogue
-    is_watched = node.attr in catalogue.attribute_rules or node.attr in catalogue.methods
+    is_watched = bool(catalogue.attribute_rules(node.attr) or catalogue.method_patterns(node.attr))
     return is_watched and scan.module.call_of(node) is not None
 
 

@@ -4,7 +4,7 @@ import ast
 
 from migrate.api.model import Absent
 from migrate.api.releases import label
-from migrate.rules.catalogue import Catalogue, Loss
+from migrate.rules.catalogue import Catalogue, Loss, about_target
 from migrate.rules.derived.catalogue import MOVED, short
 from migrate.rules.model import LIBRARY, Proposal
 from migrate.rules.site import Scan, Site
@@ -67,7 +67,11 @@ def import_loss(catalogue: Catalogue, module: Module, alias: ast.alias, name: st
     """An import also fails when its path has become an attribute that only looks like a module."""
     if loss := catalogue.entry(name).loss:
         return loss
-    path = getattr(module.parents[alias], "module", None) or name
+    return _lost_module(catalogue, getattr(module.parents[alias], "module", None) or name, name)
+
+
+@about_target
+def _lost_module(catalogue: Catalogue, path: str, name: str) -> Loss | None:
     history = catalogue.history
     if not within(path, LIBRARY) or history.is_module(path, catalogue.target):
         return None

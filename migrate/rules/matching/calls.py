@@ -153,7 +153,7 @@ def first_fit(
 def apply_fit(site: Site[ast.AST], fit: Fit, name: str, call: ast.Call, skipped: int = 0) -> Proposal:
     pattern, catalogue = fit.pattern, site.catalogue
     shape = shape_of(call, skipped)
-    if not catalogue.accepted(name, shape) >> catalogue.index & 1:
+    if not catalogue.accepts(name, shape):
         site.kind = "required"
     if (pattern.certain and not fit.doubt) or catalogue.rejected_since(name, shape, site.release):
         site.fails_on_target()

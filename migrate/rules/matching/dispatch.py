@@ -5,11 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
 
-from migrate.rules.catalogue import Catalogue, Loss
-from migrate.rules.derived.calls import input_risk, is_doubtful
-from migrate.rules.derived.kinds import became_function
+from migrate.rules.catalogue import Loss
 from migrate.rules.derived.names import import_loss, loss_site
 from migrate.rules.matching.adapters import installed
 from migrate.rules.matching.functions import at_nodes
@@ -19,16 +16,12 @@ from migrate.rules.matching.methods import derived_methods, written_methods
 from migrate.rules.matching.references import examine
 from migrate.rules.model import LIBRARY, Proposal
 from migrate.rules.site import Scan
-from migrate.semantics.arguments import Shape, keyword_names
 from migrate.semantics.guards import attempts
 from migrate.semantics.names.origins import bound_origins, import_name
 from migrate.semantics.names.references import Reference, imports_behind, library_imports, references, within
 from migrate.semantics.names.scopes import binders, local_name
 from migrate.semantics.values import SURE, UNKNOWN
 from migrate.source.module import is_inside
-from migrate.source.query import query
-
-_keyword_name = attrgetter("arg")
 
 
 def find_proposals(scan: Scan) -> list[Proposal]:
@@ -73,10 +66,7 @@ def _named(scan: Scan, library: str) -> list[Proposal]:
         if len(meanings := list(group)) > 1 and outcomes.keys().isdisjoint(meanings):
             outcomes.update(_of_several_meanings(scan, meanings))
     for reference in found:
-        if reference in outcomes:
-            proposals += outcomes[reference]
-        elif _is_suspect(scan, reference):
-            proposals += examine(scan, reference)
+        proposals += outcomes[reference] if reference in outcomes else scan.shared(examine, reference)
     return proposals
 
 
@@ -98,30 +88,6 @@ def _failing_imports(
     # Imports that keep a name come first, so that the other changes can use it.
     for alias in sorted(losses, key=lambda alias: losses[alias].new is None):
         yield alias, losses[alias], users[alias]
-
-
-def _is_suspect(scan: Scan, reference: Reference) -> bool:
-    """Nearly every reference is fine, and one answer serves all that are written alike."""
-    if (call := reference.call) is None:
-        return _suspicion(scan.catalogue, reference.name, None)[0]
-    written = len(call.args) - reference.skipped, *map(_keyword_name, call.keywords)
-    is_suspect, risky_keywords = _suspicion(scan.catalogue, reference.name, written)
-    return is_suspect or bool(risky_keywords and not risky_keywords.isdisjoint(keyword_names(scan.module)))
-
-
-@query
-def _suspicion(
-    catalogue: Catalogue, name: str, written: tuple[Any, ...] | None
-) -> tuple[bool, frozenset[str]]:
-    """Whether a use may need a finding, and the keywords that would be trouble in a call of its instance."""
-    entry = catalogue.entry(name)
-    has_rules = bool(entry.loss or entry.patterns or entry.functions or became_function(catalogue, name))
-    if written is None:
-        return has_rules, frozenset()
-    positional, *keywords = written
-    shape = Shape(max(positional, 0), tuple(filter(None, keywords)), "**kwargs" if None in keywords else "")
-    risk = input_risk(catalogue, name, name)
-    return has_rules or is_doubtful(catalogue, name, shape) or risk.by_position, risk.keywords
 
 
 def _of_several_meanings(scan: Scan, meanings: list[Reference]) -> Outcomes:

@@ -10,6 +10,7 @@ from migrate.rules.matching.calls import handed_on
 from migrate.rules.model import Proposal, Rule
 from migrate.rules.site import AttributeSite, CallSite, MethodSite, NameSite, Scan, Site, attempt
 from migrate.semantics.answers import Uses
+from migrate.semantics.names.origins import spelled_name
 from migrate.semantics.names.references import Reference
 from migrate.source.module import Reason
 
@@ -51,16 +52,28 @@ def _instance_calls(scan: Scan, rule: Rule, reference: Reference, uses: Uses) ->
 def at_nodes(scan: Scan) -> Iterator[Proposal]:
     """The rules that watch an attribute, a method or a kind of node."""
     module, catalogue = scan.module, scan.catalogue
-    for kind, rule in catalogue.node_rules:
-        for node in module.nodes(kind):
+    for rule in catalogue.node_rules():
+        yield from scan.shared(_at_kinds, rule)
+    for word in sorted(catalogue.watched_words.intersection(module.attributes)):
+        for rule in catalogue.attribute_rules(word):
+            yield from scan.shared(_at_word, rule, word)
+
+
+def _at_kinds(scan: Scan, rule: Rule) -> Iterator[Proposal]:
+    for kind in rule.nodes:
+        for node in scan.module.nodes(getattr(ast, kind)):
             yield from _run(Site(scan, rule, node))
-    for word in sorted(catalogue.attribute_rules.keys() & module.attributes.keys()):
-        for rule in catalogue.attribute_rules[word]:
-            for attribute in module.attributes[word]:
-                if word in rule.attributes:
-                    yield from _run(AttributeSite(scan, rule, attribute))
-                elif call := module.call_of(attribute):
-                    yield from _run(MethodSite(scan, rule, attribute, call))
+
+
+def _at_word(scan: Scan, rule: Rule, word: str) -> Iterator[Proposal]:
+    for attribute in scan.module.attributes[word]:
+        # As `numpy.squeeze`, which is no method.
+        if scan.code.library.is_foreign(spelled_name(scan.module, attribute) or ""):
+            continue
+        if word in rule.attributes:
+            yield from _run(AttributeSite(scan, rule, attribute))
+        elif call := scan.module.call_of(attribute):
+            yield from _run(MethodSite(scan, rule, attribute, call))
 
 
 def _run(site: Site[Any]) -> Iterable[Proposal]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from migrate.api.model import Absent, Symbol
-from migrate.rules.catalogue import Catalogue
+from migrate.rules.catalogue import Catalogue, about_target
 from migrate.rules.derived.calls import check_call, doubts
 from migrate.rules.derived.members import (
     has_written_rule,
@@ -19,24 +19,28 @@ from migrate.rules.matching.calls import Fit, apply_fit, first_fit
 from migrate.rules.model import LIBRARY, CallPattern, Proposal, Rule
 from migrate.rules.site import MethodSite, Scan
 from migrate.semantics.answers import Owner, Values
-from migrate.semantics.arguments import shape_of
+from migrate.semantics.arguments import Shape, shape_of
 from migrate.semantics.classes import library_bases
 from migrate.semantics.inference.evaluator import shared_library
-from migrate.semantics.names.origins import qualified
+from migrate.semantics.names.origins import qualified, self_class, spelled_name
 from migrate.semantics.names.references import references, within
 from migrate.semantics.values import CELL, DATASET, NOT, PARAMETER, PRIMITIVE, TENSOR
-from migrate.source.query import query
+from migrate.source.module import Module
+from migrate.source.query import linked_query, query
 
 _COMMON_CLASSES = (TENSOR, DATASET, CELL, PRIMITIVE, PARAMETER)
 
 
 def written_methods(scan: Scan) -> Iterator[Proposal]:
-    module, by_word = scan.module, scan.catalogue.methods
-    for word in sorted(by_word.keys() & module.attributes.keys()):
-        for node in module.attributes[word]:
-            if call := module.call_of(node):
-                found = (_by_entries(scan, *entry, node, call) for entry in by_word[word].items())
-                yield from filter(None, found)
+    for word in sorted(scan.catalogue.watched_words.intersection(scan.module.attributes)):
+        yield from scan.shared(_of_method, word)
+
+
+def _of_method(scan: Scan, word: str) -> Iterator[Proposal]:
+    entries = scan.catalogue.method_patterns(word).items()
+    for node in scan.module.attributes[word] if entries else ():
+        if call := scan.module.call_of(node):
+            yield from filter(None, (_by_entries(scan, *entry, node, call) for entry in entries))
 
 
 def _by_entries(
@@ -79,29 +83,62 @@ def _takes_old_arguments(site: MethodSite, fit: Fit, cls: str) -> bool:
 
 def derived_methods(scan: Scan, settled: Collection[ast.AST]) -> Iterator[Proposal]:
     """Uses of members that the target lacks, and calls that it rejects."""
+    done = set(settled)
+    for cls, node in scan.shared(_doubtful_members):
+        for proposal in () if node in done else scan.shared(_at_member, cls, node):
+            done.add(node)
+            yield proposal
+
+
+def _doubtful_members(scan: Scan) -> Iterator[tuple[str, ast.Attribute]]:
     module, catalogue = scan.module, scan.catalogue
-    named = references(module, LIBRARY)
-    done = {*settled, *(reference.node for reference in named)}
-    made = [
-        name
-        for name in dict.fromkeys(item.name for item in named if item.call)
-        if _is_rare_class(catalogue, name)
-    ]
-    history = catalogue.history
-    members = [
-        (cls, word)
-        for cls in made
-        for word in sorted(history.members_ever(cls).intersection(module.attributes))
-    ]
+    yield from scan.shared(_rare_members)
     for word in sorted(_common_members(catalogue).intersection(module.attributes)):
-        members += [(cls, word) for cls in _common_owners(catalogue, word)]
-    for cls, word in members:
-        for node in module.attributes[word] if _has_changed(catalogue, name := f"{cls}.{word}") else ():
-            if node in done or not _may_fail(scan, name, node) or qualified(module, node):
-                continue
-            if proposal := _derived(scan, cls, node):
-                done.add(node)
-                yield proposal
+        for cls in _common_owners(catalogue, word):
+            shapes = _nodes_by_shape(module, word).items()
+            refused = (nodes for shape, nodes in shapes if _is_refused(catalogue, cls, word, shape))
+            yield from ((cls, node) for nodes in refused for node in nodes)
+
+
+@query
+def _nodes_by_shape(module: Module, word: str) -> dict[Shape | None, list[ast.Attribute]]:
+    """The reads of an attribute that is not of a library's module, by how they are called."""
+    found: dict[Shape | None, list[ast.Attribute]] = {}
+    for node in module.attributes[word]:
+        if type(node.ctx) is ast.Load and not spelled_name(module, node):
+            call = module.call_of(node)
+            found.setdefault(shape_of(call) if call else None, []).append(node)
+    return found
+
+
+def _at_member(scan: Scan, cls: str, node: ast.Attribute) -> Iterator[Proposal]:
+    if node not in _spelled_nodes(scan.module) and not qualified(scan.module, node):
+        yield from filter(None, [_derived(scan, cls, node)])
+
+
+@linked_query()
+def _spelled_nodes(module: Module) -> set[ast.expr]:
+    return {reference.node for reference in references(module, LIBRARY)}
+
+
+def _rare_members(scan: Scan) -> Iterator[tuple[str, ast.Attribute]]:
+    """The attributes that may be a changed member of one of the other classes that the file calls."""
+    module, catalogue = scan.module, scan.catalogue
+    made = [
+        item for item in references(module, LIBRARY) if item.call and _is_rare_class(catalogue, item.name)
+    ]
+    for cls in dict.fromkeys(item.name for item in made):
+        for word in sorted(catalogue.history.members_ever(cls).intersection(module.attributes)):
+            shapes = _nodes_by_shape(module, word) if _has_changed(catalogue, f"{cls}.{word}") else {}
+            nodes = [
+                node for shape in shapes if _is_refused(catalogue, cls, word, shape) for node in shapes[shape]
+            ]
+            if nodes and word in catalogue.history.members_ever(TENSOR):
+                # Few of a file's `.shape` are an initialiser's, so it is quicker to follow the instances.
+                calls = (item.call for item in made if item.name == cls and item.call)
+                own = {use.node for call in calls for use in scan.code.uses(call, thorough=False).attributes}
+                nodes = [node for node in nodes if node in own or self_class(module, node.value)]
+            yield from ((cls, node) for node in nodes)
 
 
 @query
@@ -109,7 +146,7 @@ def _common_members(catalogue: Catalogue) -> frozenset[str]:
     return frozenset().union(*map(catalogue.history.members_ever, _COMMON_CLASSES))
 
 
-@query
+@about_target
 def _common_owners(catalogue: Catalogue, word: str) -> list[str]:
     owners = (cls for cls in _COMMON_CLASSES if word in catalogue.history.members_ever(cls))
     return [cls for cls in owners if _has_changed(catalogue, f"{cls}.{word}")]
@@ -147,10 +184,9 @@ def _actual_member(scan: Scan, cls: str, word: str, receiver: Values) -> str:
 def _unproved(scan: Scan, cls: str, node: ast.Attribute, call: ast.Call) -> Proposal | None:
     """A call that the source release took and the target does not, on what may be of the class."""
     catalogue, name = scan.catalogue, f"{cls}.{node.attr}"
-    if scan.source is None or shape_of(call).spread or has_written_rule(scan, node):
+    if shape_of(call).spread or has_written_rule(scan, node) or catalogue.accepts(name, shape_of(call)):
         return None
-    accepted = catalogue.accepted(name, shape_of(call))
-    if accepted >> catalogue.index & 1 or not accepted >> catalogue.position(scan.source) & 1:
+    if not scan.source or not catalogue.accepted(name, shape_of(call)) >> catalogue.position(scan.source) & 1:
         return None
     if scan.code.is_replaced(name) or is_provided(scan.module, node):
         return None
@@ -166,20 +202,19 @@ def _unproved(scan: Scan, cls: str, node: ast.Attribute, call: ast.Call) -> Prop
     return replace(found, fix=None, reason=site.doubt, certain=False)
 
 
-def _may_fail(scan: Scan, name: str, node: ast.Attribute) -> bool:
-    if scan.catalogue.is_missing(name):
-        return isinstance(node.ctx, ast.Load)
-    call = scan.module.call_of(node)
-    return call is not None and doubts(scan.catalogue, name, name, shape_of(call), False) is not None
+@about_target
+def _is_refused(catalogue: Catalogue, cls: str, word: str, shape: Shape | None) -> bool:
+    name = f"{cls}.{word}"
+    return catalogue.is_missing(name) or bool(shape and doubts(catalogue, name, name, shape, False))
 
 
-@query
+@about_target
 def _is_rare_class(catalogue: Catalogue, name: str) -> bool:
     is_class = getattr(catalogue.lookup(name), "kind", None) == "class"
     return is_class and not any(shared_library().is_subclass(name, base) for base in _COMMON_CLASSES)
 
 
-@query
+@about_target
 def _has_changed(catalogue: Catalogue, member: str) -> bool:
     """Whether a member is gone, or took other arguments once."""
     found = catalogue.timeline(member)[: catalogue.index + 1]

@@ -186,8 +186,9 @@ def compilers(ask: Questions, function: Place) -> Iterator[str]:
     if outer := function_of(module, node):
         yield from ask.compilers(Place(module, outer))
     if isinstance(node, ast.FunctionDef):
-        if (cls := owner_of(function)) and node.name in ("construct", "bprop"):
-            yield from _as_cell(ask, cls)
+        if (cls := owner_of(function)) and node.name in ("construct", "bprop", "__init__"):
+            # A cell is made before it is compiled.
+            yield from _as_cell(ask, cls) if node.name != "__init__" else ()
             return
         if any(_registers_graph(ask, module, decorator) for decorator in node.decorator_list):
             yield IN_GRAPH_MODE

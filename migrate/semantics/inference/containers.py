@@ -179,11 +179,15 @@ def changes_at(ask: Questions, container: Object) -> Iterator[tuple[Term | None,
             yield None, None, [step]
         elif isinstance(step, Passed) and not ask.library.is_known(step.callee):
             yield None, None, [unknown(Why.PASSED_ON, step.call)]
-        elif isinstance(step, Read) and not step.nesting:
+        elif isinstance(step, Read) and not step.nesting and _may_change(step):
             is_same_run = function_of(step.module, step.node) is function_of(made.module, made.node)
             frame = made.frame if is_same_run else ROOTS[made.frame.hops]
             read = Term(step.module, step.node, frame)
             yield from ((read, key, atoms) for key, atoms in _change(ask, container, read))
+
+
+def _may_change(read: Read) -> bool:
+    return type(read.module.parents.get(read.node)) in (ast.Subscript, ast.AugAssign, ast.Attribute)
 
 
 def _change(ask: Questions, container: Object, read: Term) -> Iterator[tuple[Index, Iterable[Atom]]]:

@@ -93,11 +93,17 @@ class Evaluator(Solver):
         if (kind is ast.Name or kind is ast.Attribute) and (name := spelled_name(module, node)):
             return frozenset([Name(name)])
         if self._lower is not None:
-            general = self._lower.ask((expressions.value, term if frame is LOCAL else term.within(LOCAL)))
+            general = self._lower._own_value(term if frame is LOCAL else term.within(LOCAL))
             if frame is LOCAL:
                 return general
             if all(map(self._is_general, general)):
                 return _in_frame(general, term)
+        return self._own_value(term)
+
+    def _own_value(self, term: Term) -> Atoms:
+        # A variable is no question of its own: its bindings are, and they close every circle.
+        if type(term.node) is ast.Name:
+            return variables.variable(self, term)
         return self.ask((expressions.value, term))
 
     @property
@@ -115,7 +121,7 @@ class Evaluator(Solver):
 
     def binding(self, binder: Term, name: str) -> Atoms:
         statement = binder.module.parents[binder.node]
-        if type(statement) is ast.Assign:
+        if type(statement) is ast.Assign and type(statement.value) is not ast.Name:
             return self.value(binder.at(statement.value))
         return self.ask((variables.binding, binder, name))
 

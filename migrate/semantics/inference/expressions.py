@@ -1,4 +1,4 @@
-"""The value of each kind of expression."""
+"""The value of each kind of expression but a variable."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ from migrate.semantics.inference.members import attribute
 from migrate.semantics.inference.parameters import passed
 from migrate.semantics.inference.questions import Index, Questions, each, unknown
 from migrate.semantics.inference.recipes import recipe_items
-from migrate.semantics.inference.variables import variable
 from migrate.semantics.values import (
     BOOL,
     DICT,
@@ -48,8 +47,6 @@ def constant(value: object) -> Const:
 
 def value(ask: Questions, term: Term) -> Iterable[Atom]:
     match node := term.node:
-        case ast.Name():
-            return variable(ask, term)
         case ast.Attribute():
             return attribute(ask, term)
         case ast.Call():

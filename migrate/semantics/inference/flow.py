@@ -223,7 +223,7 @@ class _Follower:
         if not self.is_thorough and is_public(module, name):
             self.steps.add(from_outside(Why.PUBLIC, place))
         if self.is_thorough:
-            self.steps.update(Unknown(Why.UNSEEN_FILE, path) for path in project.unreadable())
+            self.steps.update(Unknown(Why.UNSEEN_FILE, path) for path in project.texts.unreadable())
         found = users(module, name)
         if not is_affordable(module, found.files, self.is_thorough):
             self.steps.add(unknown(Why.BUDGET, place))

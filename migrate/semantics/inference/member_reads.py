@@ -10,12 +10,18 @@ from migrate.semantics.names.exports import users
 from migrate.semantics.names.origins import by_class, self_class
 from migrate.semantics.values import Class, Unknown, Why
 from migrate.source.module import Module, Place
+from migrate.source.query import query
 
 
 def is_public(module: Module, name: str) -> bool:
     """Whether code outside the project may use a name."""
     is_private = name.startswith("_") and not name.endswith("__")
-    return not is_private and module.project.is_published(module.path.parent)
+    return not is_private and _is_published(module)
+
+
+@query
+def _is_published(module: Module) -> bool:
+    return module.project.is_published(module.path.parent)
 
 
 def member_reads(ask: Questions, cls: Class, name: str, is_thorough: bool) -> Iterator[Place | Unknown]:
@@ -32,19 +38,19 @@ def member_reads(ask: Questions, cls: Class, name: str, is_thorough: bool) -> It
     if any(map(has_unseen_base, classes)):
         yield from_outside(Why.UNSEEN_BASE, Place(*cls))
     project = cls.module.project
-    family = project.family(cls.module.path)
+    family = cls.module.family
     paths = [cls.module.path]
     if is_thorough:
         guessed = (path for other in classes for path in users(other.module, other.node.name).guessed)
         unseen_files = [
-            *project.unreadable(),
+            *project.texts.unreadable(),
             *(path for path in guessed if name.encode() in project.skim(path)),
         ]
         yield from (Unknown(Why.UNSEEN_FILE, path) for path in unseen_files)
     elif is_public(cls.module, name):
         yield from_outside(Why.PUBLIC, Place(*cls))
     if is_thorough or not is_public(cls.module, name) or not family.is_large:
-        others = [path for path in project.using_attribute(family, name) if path != cls.module.path]
+        others = [path for path in project.texts.using_attribute(family, name) if path != cls.module.path]
         if is_affordable(cls.module, others, is_thorough):
             paths += others
         else:

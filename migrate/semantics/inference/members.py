@@ -73,7 +73,7 @@ def attribute(ask: Questions, term: Term) -> Iterator[Atom]:
         yield from _inherited(ask, term, caller)
         return
     for atom in receiver(ask, term):
-        if not isinstance(atom, Unknown):
+        if type(atom) is not Unknown:
             yield from each([atom], lambda value: member(ask, value, node.attr, term))
         elif form := ask.library.form("anywhere", node.attr):
             yield from realise(ask, term, Recipe(form, "hidden"))
@@ -85,10 +85,9 @@ def attribute(ask: Questions, term: Term) -> Iterator[Atom]:
 
 def super_of(module: Module, node: ast.AST) -> Class | None:
     """The class in which an expression is `super()`."""
-    match node:
-        case ast.Call(func=ast.Name(id="super")) if definition := module.enclosing(node, ast.ClassDef):
-            return Class(module, definition)
-    return None
+    is_super = type(node) is ast.Call and type(node.func) is ast.Name and node.func.id == "super"
+    definition = module.enclosing(node, ast.ClassDef) if is_super else None
+    return Class(module, definition) if definition else None
 
 
 def _inherited(ask: Questions, term: Term, cls: Class) -> Iterator[Atom]:
@@ -126,7 +125,7 @@ def _own_member(ask: Questions, owner: Instance | Class, name: str, term: Term) 
         yield cls if name == "__class__" else Object(STR)
         return
     for atom in ask.field(owner, name, term.frame.hops):
-        if atom != Unknown(Why.UNSET, Place(*cls)):
+        if type(atom) is not Unknown or atom != Unknown(Why.UNSET, Place(*cls)):
             yield atom
             continue
         classes = (
@@ -240,14 +239,17 @@ def may_spell(node: ast.expr, name: str) -> bool:
 
 def _set_from_outside(ask: Questions, home: Module, owner: Value, name: str, hops: int) -> Iterator[Atom]:
     project = home.project
-    paths = [path for path in project.setting_attribute(name, project.family(home.path)) if path != home.path]
+    paths = [path for path in project.texts.setting_attribute(name, home.family) if path != home.path]
     if not is_affordable(home, paths, False):
         yield unknown(Why.BUDGET, Place(home, home.tree))
         paths = []
-    for path, module in ((home.path, home), *((path, project.load(path)) for path in paths)):
-        if module is None:
+    modules = [home]
+    for path in paths:
+        if other := project.load(path):
+            modules.append(other)
+        else:
             yield Unknown(Why.UNSEEN_FILE, path)
-            continue
+    for module in modules:
         for store in by_class(module, name).get(None, ()):
             if isinstance(store.ctx, ast.Store) and may_be(ask, Place(module, store.value), owner):
                 yield from ask.binding(Term(module, store, ROOTS[hops]), name)

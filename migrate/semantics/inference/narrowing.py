@@ -11,7 +11,7 @@ from migrate.semantics.library.table import Library
 from migrate.semantics.names.origins import origins, qualified
 from migrate.semantics.names.project import Project
 from migrate.semantics.names.references import within
-from migrate.semantics.names.scopes import reaching, reads
+from migrate.semantics.names.scopes import mentions_within, reaching, visible_in
 from migrate.semantics.values import (
     FOREIGN,
     LIBRARY,
@@ -40,13 +40,14 @@ class Test(NamedTuple):
 
 def tests_at(module: Module, use: ast.Name, binder: ast.AST) -> list[Test]:
     """The tests that a binding's value has passed when it gets to a use."""
-    if use.id not in _tested(module):
+    by_function = _tested(module).get(use.id)
+    if by_function is None or (guards := by_function.get(function_of(module, use))) is None:
         return []
     found: list[Test] = []
     for test, holds, branch in conditions(module, use):
         if not is_inside(branch, binder):
             found += _tests(module, test, holds, use.id)
-    for guard in _tested(module)[use.id].get(function_of(module, use), ()):
+    for guard in guards:
         if end_of(guard) > start_of(use) or not dominates(module, guard, use):
             continue
         if start_of(guard) <= start_of(binder) < end_of(module.block(guard)[-1]):
@@ -73,12 +74,14 @@ def _tested(module: Module) -> dict[str, dict[ast.AST | None, list[ast.If | ast.
     found: dict[str, dict[ast.AST | None, list[ast.If | ast.Assert]]] = {}
     for subject in subjects:
         if isinstance(subject, ast.Name):
-            guards = found.setdefault(subject.id, {})
+            by_function = found.setdefault(subject.id, {})
+            by_function.setdefault(function_of(module, subject), [])
             if isinstance(statement := module.statement(subject), (ast.If, ast.Assert)):
-                guards.setdefault(function_of(module, statement), []).append(statement)
+                by_function.setdefault(function_of(module, statement), []).append(statement)
     return found
 
 
+@linked_query(in_a_circle=[])
 def _tests(module: Module, test: ast.expr, holds: bool, name: str) -> list[Test]:
     match test:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -187,7 +190,7 @@ def _is_own_instance(library: Library, instance: Instance, cls: str | Class) -> 
 def class_shown_by(library: Library, module: Module, attribute: ast.Attribute) -> tuple[str, bool] | None:
     """The class that a receiver must have for its attribute to work, and whether that is proof."""
     cls = library.entry("shown_by", attribute.attr)
-    if cls is None and (call := module.call_of(attribute)):
+    if cls is None and (call := module.call_of(attribute)) and (call.args or call.keywords):
         # No other array takes one of MindSpore's dtypes.
         if (
             attribute.attr in ("astype", "to")
@@ -202,7 +205,7 @@ def class_shown_by(library: Library, module: Module, attribute: ast.Attribute) -
 
 def is_defined_too(module: Module, method: str) -> bool:
     project = module.project
-    files = project.mentioning(project.family(module.path), f"def {method}(")
+    files = project.texts.mentioning(module.family, f"def {method}(")
     return any(_defines(project, path, method) for path in files)
 
 
@@ -241,19 +244,33 @@ def _showing_uses(
     module: Module, library: Library, name: str, binder: ast.AST
 ) -> list[tuple[ast.Name, str, bool]]:
     found = []
-    for use in reads(module, name, binder):
-        match module.parents[use]:
-            case ast.Attribute() as attribute if shown := class_shown_by(library, module, attribute):
-                found.append((use, *shown))
-            case ast.Call(func=callee, args=[first, *_]) if first is use:
-                if _needs_tensor(library, module, callee):
-                    found.append((use, TENSOR, True))
+    for use, cls, is_proof in _showing_within(module, library, name, visible_in(module, name, binder)):
+        if binder in reaching(module, name, use):
+            found.append((use, cls, is_proof))
         if len(found) == _MAX_SHOWING:
             break
     return found
 
 
-def _needs_tensor(library: Library, module: Module, callee: ast.expr) -> bool:
+@linked_query()
+def _showing_within(
+    module: Module, library: Library, name: str, scope: ast.AST
+) -> list[tuple[ast.Name, str, bool]]:
+    found = []
+    for use in mentions_within(module, name, scope):
+        parent = module.parents[use]
+        if type(parent) is ast.Attribute and (shown := class_shown_by(library, module, parent)):
+            found.append((use, *shown))
+        elif (
+            type(parent) is ast.Call
+            and parent.args[:1] == [use]
+            and _needs_tensor(module, library, parent.func)
+        ):
+            found.append((use, TENSOR, True))
+    return found
+
+
+def _needs_tensor(module: Module, library: Library, callee: ast.expr) -> bool:
     """By names alone: a proof must not rest on an answer that is still growing."""
     for origin in origins(module, callee):
         match origin:

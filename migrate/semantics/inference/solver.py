@@ -67,10 +67,9 @@ class Solver:
             self._open.clear()
 
     def _run(self, question: _Question) -> None:
-        function: Any
-        function, *arguments = question.key
+        function: Any = question.key[0]
         self._running.append(question)
-        grown = frozenset(function(self, *arguments))
+        grown = frozenset(function(self, *question.key[1:]))
         self._running.pop()
         if known := question.answer:
             grown |= known

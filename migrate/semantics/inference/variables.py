@@ -11,6 +11,7 @@ from migrate.semantics.inference.containers import elements, unpacked
 from migrate.semantics.inference.narrowing import narrowed, shown_by_uses, tests_at
 from migrate.semantics.inference.parameters import parameter
 from migrate.semantics.inference.questions import ROOTS, Questions, each, from_outside, unknown
+from migrate.semantics.inference.widening import widened
 from migrate.semantics.library.table import form_of
 from migrate.semantics.names.origins import Origin, bound_origins, qualified, receivers
 from migrate.semantics.names.scopes import reaching
@@ -18,10 +19,11 @@ from migrate.semantics.values import (
     FOREIGN,
     FOREIGN_VALUE,
     LIST,
+    NOTHING,
     TENSOR,
     Atom,
+    Atoms,
     Class,
-    Frame,
     Function,
     Hint,
     Name,
@@ -38,46 +40,56 @@ PROVED = Recipe(form_of("proved"), "hidden")
 """The value of the binding that made it, whose class another use proves."""
 
 
-def variable(ask: Questions, term: Term) -> Iterator[Atom]:
+def variable(ask: Questions, term: Term) -> Atoms:
     module, use, _ = term
-    assert isinstance(use, ast.Name)
+    assert type(use) is ast.Name
     binders = reaching(module, use.id, use)
     if not binders:
-        # A star import that cannot be followed may have bound it.
-        yield Name(f"builtins.{use.id}") if hasattr(builtins, use.id) else from_outside(Why.UNRESOLVED, term)
+        return frozenset([_unbound(ask, term, use.id)])
+    found = []
     for binder in binders:
-        atoms = _arriving(ask, term, Term(module, binder, _frame_of(term, binder)))
+        atoms = _arriving(
+            ask, use, term.at(binder) if term.frame.callee is None else _in_own_frame(term, binder)
+        )
         for test in tests_at(module, use, binder):
-            atoms = narrowed(ask.library, atoms, test)
-        yield from atoms
+            atoms = widened(frozenset(narrowed(ask.library, atoms, test)))
+        found.append(atoms)
+    return found[0] if len(found) == 1 else widened(NOTHING.union(*found))
 
 
-def _frame_of(use: Term, binder: ast.AST) -> Frame:
-    frame = use.frame
-    if frame.callee is not None:
-        owner = function_of(use.module, binder)
-        while frame.callee is not None and frame.callee.node is not owner:
-            frame = frame.callee.closure
-    return frame
+def _unbound(ask: Questions, term: Term, name: str) -> Atom:
+    if hasattr(builtins, name):
+        return Name(f"builtins.{name}")
+    # A port leaves names such as `torch` behind without their import. But a star import may bind anything.
+    if ask.library.is_foreign(name) and all(alias.name != "*" for alias in term.module.import_aliases):
+        return Name(name)
+    return from_outside(Why.UNRESOLVED, term)
 
 
-def _arriving(ask: Questions, term: Term, binder: Term) -> Iterable[Atom]:
-    module, use, _ = term
-    assert isinstance(use, ast.Name)
+def _in_own_frame(use: Term, binder: ast.AST) -> Term:
+    """A binding of an enclosing function belongs to the run of that."""
+    frame, owner = use.frame, function_of(use.module, binder)
+    while frame.callee is not None and frame.callee.node is not owner:
+        frame = frame.callee.closure
+    return Term(use.module, binder, frame)
+
+
+def _arriving(ask: Questions, use: ast.Name, binder: Term) -> Atoms:
+    module, node, frame = binder
     # A parameter's callers are costly to find, and a proof spares the search.
-    is_costly = isinstance(binder.node, ast.arg) and binder.frame.callee is None
-    is_costly = is_costly and binder.node not in receivers(module).get(use.id, {})
-    if is_costly and (shown := shown_by_uses(ask.library, module, use, binder.node)) == (TENSOR, True):
-        return [Object(TENSOR, binder, PROVED)]
+    is_costly = (
+        type(node) is ast.arg and frame.callee is None and node not in receivers(module).get(use.id, ())
+    )
+    if is_costly and shown_by_uses(ask.library, module, use, node) == (TENSOR, True):
+        return frozenset([Object(TENSOR, binder, PROVED)])
     atoms = ask.binding(binder, use.id)
-    if Unknown not in map(type, atoms):
-        return atoms
-    if (shown := shown_by_uses(ask.library, module, use, binder.node)) is None:
+    if Unknown not in map(type, atoms) or (shown := shown_by_uses(ask.library, module, use, node)) is None:
         return atoms
     cls, is_proof = shown
     if not is_proof:
-        return [*atoms, Hint(Object(cls))]
-    return [Object(cls, binder, PROVED), *(atom for atom in atoms if not isinstance(atom, (Unknown, Hint)))]
+        return widened(atoms | {Hint(Object(cls))})
+    seen = (atom for atom in atoms if not isinstance(atom, (Unknown, Hint)))
+    return widened(frozenset([Object(cls, binder, PROVED), *seen]))
 
 
 def binding(ask: Questions, binder: Term, name: str) -> Iterable[Atom]:

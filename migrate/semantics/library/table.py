@@ -12,7 +12,7 @@ from migrate.api.history import History
 from migrate.api.model import Absent, Symbol
 from migrate.semantics.names.references import within
 from migrate.semantics.values import ARRAY, CELL, DTYPE, FOREIGN, IMAGE, LIBRARY, PARAMETER, PRIMITIVE, TENSOR
-from migrate.source.query import Cache, query
+from migrate.source.query import new_cache, query
 
 _FOLDER = Path(__file__).parent
 Table = dict[str, dict[str, str]]
@@ -29,7 +29,7 @@ class Library:
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self.cache: Cache = {}
+        self.cache = new_cache()
 
     @cached_property
     def _written(self) -> dict[str, Any]:

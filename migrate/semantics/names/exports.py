@@ -42,7 +42,7 @@ def users_in(project: Project, home: Path, name: str) -> Users:
                 found.by_name.append((path, local))
     if any(taker.local is None for taker in takers):
         for word in dict.fromkeys([name, *(local for _, local in found.by_name)]):
-            found.by_attribute.extend(project.using_attribute(project.family(home), word))
+            found.by_attribute.extend(project.texts.using_attribute(project.family(home), word))
     return found
 
 

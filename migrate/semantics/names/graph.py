@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from migrate.semantics.names.resolver import Resolver
 from migrate.semantics.names.skimming import ImportText, imports
-from migrate.source.query import Cache, query
+from migrate.source.query import new_cache, query
 
 LARGE_FAMILY = 2_500_000
 """In bytes. Up to about this size, a family can stay parsed as a whole."""
@@ -43,6 +43,8 @@ class Family:
 
     def __init__(self, files: list[Path], size: int) -> None:
         self.files, self.is_large = files, size > LARGE_FAMILY
+        self.folder = os.path.commonprefix([*map(str, files[:1] + files[-1:])]).rpartition(os.sep)[0] + os.sep  # noqa: RUF071
+        """The deepest that holds them all, as the start of a path. The files are in order."""
 
 
 class ImportGraph:
@@ -67,7 +69,7 @@ class ImportGraph:
         self._sizes: dict[str, int] = {}
         self._libraries: dict[str, list[str]] = defaultdict(list)
         self._families: dict[str, Family] = {}
-        self.cache: Cache = {}
+        self.cache = new_cache()
         self._add(list(self._paths))
 
     def _add(self, files: list[str]) -> None:

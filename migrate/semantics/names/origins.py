@@ -121,15 +121,10 @@ def self_class(module: Module, node: ast.AST) -> ast.ClassDef | None:
     function = module.enclosing(node, _FUNCTION_LIKE)
     if isinstance(function, FUNCTIONS) and module.parents[node] is not function:
         for first in (function.args.posonlyargs or function.args.args)[:1]:
-            if first in parameters and not _is_assigned(module, node.id):
+            if first in parameters and node.id not in module.stores:
                 return parameters[first]
     sources = reaching(module, node.id, node)
     return parameters.get(sources[0]) if len(sources) == 1 else None
-
-
-@query
-def _is_assigned(module: Module, name: str) -> bool:
-    return any(type(node.ctx) is not ast.Load for node in module.names[name])
 
 
 @query

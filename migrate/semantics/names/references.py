@@ -50,12 +50,17 @@ def within(name: str, prefix: str) -> bool:
     return name.startswith(prefix) and name[len(prefix) : len(prefix) + 1] in ("", ".")
 
 
-@query
 def library_imports(module: Module, library: str) -> list[tuple[ast.alias, str]]:
-    if library not in module.text:
-        return []
-    named = ((alias, import_name(module, alias)) for alias in module.import_aliases)
-    return [(alias, name) for alias, name in named if within(name, library)]
+    return _imports_by_package(module).get(library, [])
+
+
+@query
+def _imports_by_package(module: Module) -> dict[str, list[tuple[ast.alias, str]]]:
+    found: dict[str, list[tuple[ast.alias, str]]] = {}
+    for alias in module.import_aliases:
+        name = import_name(module, alias)
+        found.setdefault(name.partition(".")[0], []).append((alias, name))
+    return found
 
 
 @linked_query()
@@ -143,7 +148,7 @@ def _leading_to(module: Module, library: str) -> Iterator[str]:
         if not level and within(path, library):
             yield from names
         elif (source := project.locate(module.path, path, level)) and not (
-            member and project.makes_itself(source, member)
+            member and project.outlines.makes_itself(source, member)
         ):
             for name in names:
                 for origin in bound_origins(module, name, alias):
@@ -177,7 +182,7 @@ def _aliased_attributes(module: Module, library: str) -> set[str]:
 def _chains(module: Module, root: ast.expr, library: str) -> Iterator[Reference]:
     found = origins(module, root)
     while isinstance(found[0], Path) and isinstance(parent := module.parents[root], ast.Attribute):
-        if len(found) == 1 and module.project.makes_itself(found[0], parent.attr):
+        if len(found) == 1 and module.project.outlines.makes_itself(found[0], parent.attr):
             return
         root, found = parent, origins(module, parent)
     for prefix in found:

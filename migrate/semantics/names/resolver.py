@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from migrate.source.query import Cache, query
+from migrate.source.query import new_cache, query
 
 
 class Resolver:
@@ -15,7 +15,7 @@ class Resolver:
         self.root = str(root).rstrip(os.sep)
         self.libraries = libraries
         """Never the user's own, even where a folder has the same name."""
-        self.cache: Cache = {}
+        self.cache = new_cache()
 
     def locate(self, importer: Path, name: str, level: int = 0) -> Path | None:
         if not level and name.partition(".")[0] in self.libraries:

@@ -4,7 +4,7 @@ import ast
 import sys
 from bisect import bisect_left, bisect_right
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from migrate.source.module import FUNCTIONS, Module, end_of, start_of
 from migrate.source.query import query
@@ -17,7 +17,9 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPE_PARTS = {*_DEFINITIONS, *_COMPREHENSIONS, ast.Lambda, ast.comprehension}
 _RUN_LATER = (*FUNCTIONS, ast.Lambda, ast.GeneratorExp)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
-_ALWAYS_BIND = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Import, ast.ImportFrom, *_DEFINITIONS)
+_ALWAYS_BIND = {ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Import, ast.ImportFrom, *_DEFINITIONS}
+_WITH = {ast.With, ast.AsyncWith}
+_BODIES = {ast.Module, *_DEFINITIONS}
 
 
 class Binding(NamedTuple):
@@ -58,7 +60,7 @@ def local_name(alias: ast.alias) -> str:
 def scope_of(module: Module, node: ast.AST) -> ast.AST:
     """The module, class, function or comprehension in which a node is evaluated."""
     parents = module.parents
-    if isinstance(node, ast.arg):
+    if type(node) is ast.arg:
         return parents[parents[node]]
     while (parent := parents.get(node)) is not None:
         if type(parent) not in _SCOPE_PARTS:
@@ -79,9 +81,10 @@ def scope_of(module: Module, node: ast.AST) -> ast.AST:
 def binders(module: Module, name: str) -> list[ast.AST]:
     """Every node of the file that binds a name, in any scope. A star import counts if it provides it."""
     declared = _declared(module)
-    stores = [node for node in module.names.get(name, ()) if type(node.ctx) is ast.Store]
-    stars = [star for star in declared.get("*", ()) if module.project.star_binds(module, star, name)]
-    return [*declared.get(name, ()), *stores, *stars]
+    found = [*declared.get(name, ()), *module.stores.get(name, ())]
+    if "*" in declared:
+        found += [star for star in declared["*"] if module.project.star_binds(module, star, name)]
+    return found
 
 
 @query
@@ -107,7 +110,8 @@ def variables(module: Module, name: str) -> dict[ast.AST, Variable]:
         if (scope := binding_scope(module, node)) not in found:
             found[scope] = Variable(module)
         found[scope].nodes.append(node)
-    shared = _declarations(module).get(name, {})
+    if not (shared := _declarations(module).get(name)):
+        return found
     borrowed = {scope: found.pop(scope).nodes for scope in shared if scope in found}
     for scope, nodes in borrowed.items():
         outer = (s for s in module.ancestors(scope) if s in found and isinstance(s, FUNCTIONS))
@@ -164,9 +168,13 @@ def final_bindings(module: Module, scope: ast.AST, name: str) -> list[ast.AST]:
 
 def reads(module: Module, name: str, binding: ast.AST) -> list[ast.Name]:
     """The reads of a name that one binding can reach."""
+    return _reads_within(module, name, visible_in(module, name, binding)).get(binding, [])
+
+
+def visible_in(module: Module, name: str, binding: ast.AST) -> ast.AST:
+    """A function, or the whole file, that holds every read of a binding."""
     owner = binding_scope(module, binding)
-    is_local = isinstance(owner, FUNCTIONS) and name not in _declarations(module)
-    return _reads_within(module, name, owner if is_local else module.tree).get(binding, [])
+    return owner if isinstance(owner, FUNCTIONS) and name not in _declarations(module) else module.tree
 
 
 @query
@@ -239,35 +247,39 @@ def _other_branches(module: Module, node: ast.AST) -> list[tuple[Position, Posit
 
 
 def _binding(module: Module, node: ast.AST) -> Binding | None:
-    if isinstance(node, ast.arg):
+    if type(node) is ast.arg:
         return Binding(_START, _END, node)
     parent = module.parents[node]
-    if isinstance(parent, ast.NamedExpr):
+    if type(parent) is ast.NamedExpr:
         return Binding(end_of(parent), _START, node)
     statement = module.statement(node)
-    if isinstance(statement, ast.AnnAssign) and statement.value is None:
-        return None
+    if type(statement) in _ALWAYS_BIND:
+        if type(statement) is ast.AnnAssign and statement.value is None:
+            return None
+        return Binding(end_of(statement), _end_of_force(module, statement), node)
     if isinstance(statement, (ast.For, ast.AsyncFor)):
         return Binding(end_of(statement.iter), end_of(statement.body[-1]), node)
-    if isinstance(statement, (ast.With, ast.AsyncWith)):
+    if type(statement) in _WITH:
         return Binding(end_of(node), end_of(statement), node)
-    if not isinstance(statement, _ALWAYS_BIND):
-        return Binding(start_of(node), _START, node)
-    since = end_of(statement)
-    while isinstance(holder := module.parents[statement], (ast.With, ast.AsyncWith)):
+    return Binding(start_of(node), _START, node)
+
+
+def _end_of_force(module: Module, statement: Any) -> Position:
+    """Up to where all code that runs has passed a statement."""
+    while type(holder := module.parents[statement]) in _WITH:
         statement = holder
-    whole_scope = isinstance(holder, (ast.Module, *_DEFINITIONS))
-    return Binding(since, _END if whole_scope else end_of(module.block(statement)[-1]), node)
+    return _END if type(holder) in _BODIES else end_of(module.block(statement)[-1])
 
 
 def binding_scope(module: Module, node: ast.AST) -> ast.AST:
     scope = scope_of(module, node)
-    if isinstance(module.parents[node], ast.NamedExpr):
+    if type(module.parents[node]) is ast.NamedExpr:
         while isinstance(scope, _COMPREHENSIONS):
             scope = scope_of(module, scope)
     return scope
 
 
+@query
 def shared_names(module: Module) -> set[str]:
     """The names that some function may rebind in an outer scope."""
     return {name for statement in _sharing_statements(module) for name in statement.names}

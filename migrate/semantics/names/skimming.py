@@ -18,12 +18,14 @@ _GLOBALS = re.compile(rb"global[ \t]([\w ,\x80-\xff]+)")
 _QUOTED = re.compile(rb"""["'](%b)["']""" % _WORD)
 _FROM = re.compile(rb"from [\w.]+")
 _WORDS = re.compile(_WORD)
-_NAMED = rb"""attr\([^,\n]+,\s*["'](%b)""" % _WORD
-_BY_STRING = re.compile(b"et" + _NAMED)
-_SET_BY_STRING = re.compile(b"set" + _NAMED)
+_NAMED = rb"""[^,\n]+,\s*["'](%b)""" % _WORD
+_BY_STRING = re.compile(rb"etattr\(" + _NAMED)
+_SET_BY_STRING = re.compile(rb"setattr\(" + _NAMED)
 _OUTSIDE = rb"\.(?<![^\w.]self\.)(%b)" % _WORD
 _ATTRIBUTE = re.compile(_OUTSIDE)
-_STORED = re.compile(_OUTSIDE + rb"(?= *(?:[-+*/]?=[^=]|(?:, *[\w.]+)+ +=[^=]))")
+_ASSIGNED = rb" *(?:[-+*/]?=[^=]|(?:, *[\w.]+)+ +=[^=])"
+_STORED = re.compile(rb"%b(?=%b)" % (_OUTSIDE, _ASSIGNED))
+_ANNOTATED = re.compile(rb"(?:.*[(,] *|\s*)(?!else|try|finally|except)[\w.]+: *[\w.]+")
 
 
 class ImportText(NamedTuple):
@@ -111,4 +113,17 @@ def outside_attributes(data: bytes) -> set[bytes]:
 
 def stored_attributes(data: bytes) -> set[bytes]:
     """Those of them that may be set."""
-    return {*_STORED.findall(data), *_SET_BY_STRING.findall(data)}
+    stores = (match for match in _STORED.finditer(data) if not _is_annotation(data, match.start()))
+    return {*(match[1] for match in stores), *_SET_BY_STRING.findall(data)}
+
+
+def _is_annotation(data: bytes, dot: int) -> bool:
+    """As in `mask: mindspore.Tensor = None`."""
+    before = data[data.rfind(b"\n", 0, dot) + 1 : dot]
+    return b":" in before and _ANNOTATED.fullmatch(before) is not None
+
+
+def may_assign(data: bytes, word: str) -> bool:
+    """Whether a word is a target, has an annotation, or is a string that `setattr` could get."""
+    name = re.escape(word.encode())
+    return re.search(rb"""%b(?<!\w%b)(?:%b| *:|["'])""" % (name, name, _ASSIGNED), data) is not None

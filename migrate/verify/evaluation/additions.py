@@ -8,7 +8,7 @@ import ast
 import builtins
 import operator
 from collections import ChainMap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol
@@ -41,6 +41,9 @@ Variables = ChainMap[str, Any]
 class Host(Protocol):
     """The evaluation that met the new code."""
 
+    def addition(self, module: Module, callee: ast.expr) -> Place | None:
+        """The new definition that an expression names."""
+
     def outside(self, module: Module, node: ast.expr) -> Any:
         """The value of an expression that reads none of the function's own variables."""
 
@@ -71,9 +74,8 @@ class _Returned(Exception):
 
 
 class Stepper:
-    def __init__(self, host: Host, addition: Callable[[Module, ast.expr], Place | None]) -> None:
-        """`addition` finds the new definition that an expression names."""
-        self.host, self.addition, self._nesting = host, addition, 0
+    def __init__(self, host: Host) -> None:
+        self.host, self._nesting = host, 0
 
     def call(
         self, definition: Place, positional: list[Any], keywords: dict[str, Any], *, is_bound: bool = False
@@ -281,7 +283,7 @@ class Stepper:
             return apply(partial(function, **keywords) if keywords else function, *positional)
         if name:
             return self.host.call_library(name, positional, keywords)
-        if definition := not _is_local(callee, variables) and self.addition(module, callee):
+        if definition := not _is_local(callee, variables) and self.host.addition(module, callee):
             return self.call(definition, positional, keywords)
         holder, word = (
             (callee.value, callee.attr) if isinstance(callee, ast.Attribute) else (callee, "__call__")

@@ -98,10 +98,10 @@ def _require_plain(argument: Argument) -> None:
 
 def overload(name: str, release: Release, call: Call) -> tuple[Behaviour, Given]:
     """The first of a name's references that takes the arguments."""
-    problem = f"`{name}` does not exist, or cannot be called, in {label(release)}"
+    problem = ""
     for found in references_for(name, release):
         try:
             return found, bind_roles(found.parameters, call)
         except BindError as error:
             problem = f"for `{name}` of {label(release)}, the call {error}"
-    raise Raises(problem)
+    raise Raises(problem or f"`{name}` does not exist, or cannot be called, in {label(release)}")

@@ -5,7 +5,9 @@ import builtins
 
 from migrate.semantics.names.origins import assigned_value
 from migrate.source.module import Module, Place
+from migrate.source.query import linked_query
 from migrate.verify.callees import constructors, function_names
+from migrate.verify.pairing.alignment import parts
 from migrate.verify.pairing.programs import library_name
 from migrate.verify.reference.names import short_name
 
@@ -26,8 +28,13 @@ def undefined_name(module: Module, node: ast.expr) -> str | None:
     return None if may_exist or hasattr(builtins, name) else name
 
 
+@linked_query()
 def is_plain(module: Module, node: ast.AST) -> bool:
-    """Whether a node is arithmetic or reads a shape, so that it is worth evaluating."""
+    """Whether an expression is arithmetic or reads shapes, so that it is worth evaluating."""
+    return all(is_plain_step(module, part) for part in parts(node))
+
+
+def is_plain_step(module: Module, node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return not isinstance(node, ast.comprehension)
     names = [*function_names(module, node), *(name for _, name in constructors(module, node.func))]

@@ -8,6 +8,7 @@ import ast
 import operator
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from migrate.verify.evaluation import expressions
 from migrate.verify.evaluation.bindings import (
     assigned_source,
     is_plain,
+    is_plain_step,
     undefined_name,
 )
 from migrate.verify.evaluation.expressions import OPERATORS, apply, bounded
@@ -46,6 +48,7 @@ class Undrawn(Exception):
     """The value depends on a free variable that has none yet."""
 
 
+@lru_cache(maxsize=256)
 def label_of(node: ast.AST) -> str:
     text = ast.unparse(node)
     return text if len(text) <= _LABEL_WIDTH else f"{text[:_LABEL_WIDTH]}..."
@@ -249,7 +252,7 @@ class Interpreter:
         if not isinstance(found, Place):
             return False
         return getattr(found.node, "attr", "") == "shape" or (
-            isinstance(found.node, ast.Call) and is_plain(*found)
+            isinstance(found.node, ast.Call) and is_plain_step(*found)
         )
 
     def _named(self, module: Module, node: ast.Name | ast.Attribute, kind: Sampler) -> Any:
@@ -328,9 +331,9 @@ class Interpreter:
         if statement in alignment.edited:
             new = statement if module is alignment.new else alignment.partners[statement]
             # A rewritten call has a verdict of its own, and `a += b` may have been written out.
-            is_site = any(item in self.programs.rewritten for item in parts(new))
+            is_site = not self.programs.rewritten.keys().isdisjoint(alignment.parts(new))
             return not is_site and not isinstance(alignment.partners[statement], ast.AugAssign)
-        return all(is_plain(module, item) for item in parts(value))
+        return is_plain(module, value)
 
     def bound(self, binder: Place, kind: Sampler) -> Any:
         """The value that an assignment or a call gives to a variable."""

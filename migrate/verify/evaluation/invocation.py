@@ -1,6 +1,7 @@
 """Evaluate calls: bind the arguments as a release would, and hand them to its reference."""
 
 import ast
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -73,7 +74,8 @@ class CallInterpreter(Interpreter):
         self.evaluated: set[ast.AST] = set()
         """The calls that reached a reference."""
         self.shards: list[Record] = []
-        self._stepper = Stepper(self, self.addition)
+        # A circle would keep each trial's arrays until the collector runs.
+        self._stepper = Stepper(weakref.proxy(self))
 
     def call(self, module: Module, node: ast.Call, kind: Sampler) -> Any:
         if made := self._operator(module, node, is_bare=True):
@@ -143,7 +145,7 @@ class CallInterpreter(Interpreter):
         """
         places = [
             place
-            for place in makers(module, node, local=is_bare)
+            for place in makers(module, node, is_bare)
             if self._makes_operator(place) and (not is_bare or _starts_with(node, place.node))
         ]
         if not places:

@@ -148,17 +148,16 @@ def _result(compute: Callable[[CallInterpreter], Any], evaluator: CallInterprete
         value = compute(evaluator)
         return evaluator.probe(value) if isinstance(value, (Operator, AddedObject)) else value
     except Refusal as refusal:
-        return refusal
+        return refusal.with_traceback(None)
 
 
 def _compare(
     question: Question, expected: Any, old: CallInterpreter, new: CallInterpreter
 ) -> float | _Failure:
     """The largest error, if the two sides agree."""
-    trial = old.trial
+    trial, found = old.trial, None
     try:
         found = _result(question.new, new)
-        shown = show(found)
         error = largest_error(
             *(_effect(value) if question.is_discarded else value for value in (expected, found))
         )
@@ -172,7 +171,8 @@ def _compare(
     except Raises as reason:
         shown, difference = "raises", Difference(f"the new call raises: {reason}")
     except Difference as found_difference:
-        difference = found_difference
+        # Its traceback holds this frame, and with that the files' trees.
+        shown, difference = show(found), found_difference.with_traceback(None)
     inputs = [
         (name, value) for name, value in trial.variables.values() if name and not isinstance(value, Token)
     ]

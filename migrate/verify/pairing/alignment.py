@@ -106,6 +106,7 @@ class Alignment:
         self.edited: set[ast.AST] = set()
         self.spelling = cache(spelling)
         self.words = cache(words)
+        self.parts = cache(parts)
         self._targets = cache(lambda node: {ast.unparse(item) for item in stores(node)} - {"_"})
         self._align()
 
@@ -124,9 +125,24 @@ class Alignment:
         for left, right in scopes:
             self.partners[left], self.partners[right] = right, left
         for left, right in scopes:
-            self._align_block(bodies[left], bodies[right])
+            if self.is_verbatim(left, right):
+                for pair in zip(self._unpaired(bodies[left]), self._unpaired(bodies[right]), strict=True):
+                    self._pair(*pair)
+            else:
+                self._align_block(bodies[left], bodies[right])
         # What is left may have moved to another function.
-        self._pair_alike(*([item for _, body in side.values() for item in body] for side in (old, new)))
+        statements = [[item for _, body in side.values() for item in body] for side in (old, new)]
+        self._pair_alike(*statements)
+        self.changed = [
+            [item for item in side if item in self.edited] + self._unpaired(side) for side in statements
+        ]
+        """The old and the new statements that are edited or unpaired, but for imports and definitions."""
+
+    def is_verbatim(self, old: ast.AST, new: ast.AST) -> bool:
+        """Whether two statements, or the two files, have the same text. Decorators do not count."""
+        if old is self.old.tree:
+            return self.old.text == self.new.text
+        return self.old.source(old) == self.new.source(new)
 
     def _align_block(self, old: list[ast.stmt], new: list[ast.stmt]) -> None:
         old, new = self._unpaired(old), self._unpaired(new)

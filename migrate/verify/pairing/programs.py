@@ -8,12 +8,12 @@ from migrate.semantics.names.origins import assigned_value, member_bindings, ori
 from migrate.semantics.names.project import Project
 from migrate.semantics.names.scopes import reaching, scope_of
 from migrate.source.module import FUNCTIONS, Module, Place, start_of
+from migrate.source.query import linked_query
 from migrate.verify.callees import own_definition
 from migrate.verify.pairing.alignment import Alignment, children, stores, word
 from migrate.verify.pairing.routes import transform_name
 from migrate.verify.reference.names import short_name
 
-_CACHED_FILES = 40
 _NUMPY_ALIASES = {f"numpy.{name}": f"builtins.{name}" for name in ("bool", "float", "int", "object", "str")}
 
 
@@ -24,6 +24,7 @@ class Programs:
         self._old_paths = dict(moved or {})
         self._new_paths = {old_path: new_path for new_path, old_path in self._old_paths.items()}
         self._alignments: dict[Module, Alignment | None] = {}
+        self._partners: dict[ast.AST, ast.AST | None] = {}
         self._keys: dict[ast.AST, Hashable] = {}
         self._numbers: dict[Hashable, int] = {}
         self.rewritten: dict[ast.AST, Place] = {}
@@ -53,18 +54,27 @@ class Programs:
 
     def tidy(self) -> None:
         """Call this between files. It keeps the memory from growing with the project."""
+        self._partners.clear()
         self._keys.clear()
         self._numbers.clear()
         self.rewritten.clear()
         self.accounted.clear()
         self.followed.clear()
-        if len(self._alignments) > _CACHED_FILES:
-            self._alignments.clear()
-            self.old.close()
-            self.new.close()
+        self._alignments.clear()
+        self.old.restore()
+        self.new.restore()
+
+    def close(self) -> None:
+        self.old.close()
+        self.new.close()
 
     def partner(self, binder: Place) -> ast.AST | None:
         """The node that binds the same variable in the other version."""
+        if binder.node not in self._partners:
+            self._partners[binder.node] = self._partner(binder)
+        return self._partners[binder.node]
+
+    def _partner(self, binder: Place) -> ast.AST | None:
         module, node = binder
         alignment = self.alignment(module)
         if alignment is None:
@@ -155,12 +165,14 @@ def _same_parameter(
     return named or (placed if placed and all(placed.arg != item.arg for item in own) else None)
 
 
+@linked_query()
 def library_name(module: Module, node: ast.AST) -> str | None:
     """The dotted name of a library's object, if the expression can be nothing else."""
     found = origins(module, node) if isinstance(node, (ast.Name, ast.Attribute)) else ()
     return found[0] if len(found) == 1 and isinstance(found[0], str) else None
 
 
+@linked_query()
 def binders(module: Module, node: ast.AST) -> list[Place]:
     """Where a variable or a `self.` attribute may have got its value, in the order of the source."""
     found: list[Place] = []

@@ -23,6 +23,8 @@ class Remainder(NamedTuple):
 
 
 def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
+    if alignment.is_verbatim(alignment.old.tree, alignment.new.tree):
+        return
     finder = _Finder(programs, alignment)
     for statement in _statements(alignment, alignment.old):
         partner = alignment.partners.get(statement)

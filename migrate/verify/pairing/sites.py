@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from migrate.semantics.model import Code
+from migrate.semantics.names.origins import spelled_name
 from migrate.semantics.values import DATASET, LIKELY, MODEL, NOT, SURE, TENSOR
 from migrate.source.module import Module, Place, start_of
 from migrate.verify.callees import (
@@ -18,6 +19,7 @@ from migrate.verify.callees import (
 from migrate.verify.pairing.alignment import Alignment, children, word
 from migrate.verify.pairing.counterparts import Pair, counterparts, extent
 from migrate.verify.pairing.programs import library_name
+from migrate.verify.pairing.reach import Reach, reach_of
 from migrate.verify.reference.names import short_name
 from migrate.verify.reference.registry import REFERENCES
 
@@ -37,20 +39,40 @@ class CheckedCall:
     """It is a method call on something that may not be MindSpore's."""
 
 
-def find_sites(alignment: Alignment) -> list[CheckedCall]:
-    old, new = alignment.old, alignment.new
-    names = {call: name for call in old.nodes(ast.Call) if (name := _name(old, call))}
+def find_sites(alignment: Alignment, *, with_unchanged: bool) -> list[CheckedCall]:
+    """Of the calls that were left alone, only those that have a reference can be judged."""
+    old, reach = alignment.old, reach_of(alignment)
+    calls = old.nodes(ast.Call) if with_unchanged or reach.goes_further else reach.calls
+    names = {call: name for call in calls if (name := _name(old, call))}
     referenced = {call for call, name in names.items() if name in REFERENCES}
     sites = []
     for call, name in sorted(names.items(), key=lambda item: start_of(item[0])):
+        is_untouched = not _is_reached(old, call, reach)
+        if is_untouched and not (with_unchanged and name in REFERENCES):
+            continue
         whole = extent(old, call)
         pairs = counterparts(alignment, whole, referenced)
         is_found = bool(pairs) and pairs[0][0] is whole
-        is_rewritten = not is_found or _form(old, whole) != _form(new, pairs[0][1])
-        if name in REFERENCES and is_found and not is_rewritten:
-            is_rewritten = _targets(old, whole) != _targets(new, pairs[0][1])
-        sites.append(CheckedCall(call, name, pairs, is_rewritten, _is_guess(old, call, name)))
+        is_rewritten = not is_found or (not is_untouched and _differ(alignment, name, whole, pairs[0][1]))
+        if is_rewritten or (with_unchanged and name in REFERENCES):
+            sites.append(CheckedCall(call, name, pairs, is_rewritten, _is_guess(old, call, name)))
     return sites
+
+
+def _is_reached(module: Module, call: ast.Call, reach: Reach) -> bool:
+    """Whether an edit may bear on a call, or on the operator that it runs."""
+    if call in reach.calls:
+        return True
+    if name := spelled_name(module, call.func):
+        return reach.goes_further and is_operator(name)
+    return reach.goes_further or any(made.module is not module for made, _ in constructors(module, call.func))
+
+
+def _differ(alignment: Alignment, name: str, before: ast.expr, after: ast.expr) -> bool:
+    old, new = alignment.old, alignment.new
+    if _form(old, before) != _form(new, after):
+        return True
+    return name in REFERENCES and _targets(old, before) != _targets(new, after)
 
 
 def operator_makers(alignment: Alignment, site: CheckedCall) -> Iterator[ast.AST]:

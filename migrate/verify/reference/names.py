@@ -1,6 +1,7 @@
 """The short names by which the references know things, and a release that many of them name."""
 
 import re
+from functools import cache
 
 V2 = "2.0.0rc1"
 """The first release with the changes of 2.0."""
@@ -33,6 +34,7 @@ _FAMILIES = {
 _PATTERNS = [(re.compile(rf"mindspore\.(?:{pattern})"), family) for pattern, family in _FAMILIES.items()]
 
 
+@cache
 def short_name(name: str) -> str:
     """`mindspore.ops.operations.Split` is `ops.Split`. A name of no family stays as it is."""
     holder, _, word = name.rpartition(".")

@@ -15,6 +15,7 @@ from migrate.rules.kit import (
     NodeSite,
     Proposal,
     function_of,
+    has_float,
     is_negative,
     literal,
     operand,
@@ -58,7 +59,9 @@ def compiled_remainder(site: Operation) -> Proposal | None:
     if not isinstance(node.op, ast.Mod) or function_of(module, node) is None or not site.predates():
         return None
     left, right = _sides(site)
-    if LIKELY not in (is_negative(module, left), is_negative(module, right)) or _is_tested_for_zero(site):
+    if _is_tested_for_zero(site) or isinstance(literal(left), str):
+        return None
+    if LIKELY not in (is_negative(module, left), is_negative(module, right)):
         return None
     if not _may_take_ints(site) or not _was_affected(site):
         return None
@@ -76,11 +79,11 @@ def _sides(site: Operation) -> tuple[ast.expr, ast.expr]:
 
 def _may_take_ints(site: Operation) -> bool:
     code, sides = site.code, _sides(site)[::-1]
-    if function_of(site.module, site.node) is None or any(isinstance(literal(s), float) for s in sides):
-        return False
-    if any(code.value(side, local=True).is_a(INT) is NOT for side in sides):
+    if function_of(site.module, site.node) is None or any(map(has_float, sides)):
         return False
     if code.compiled(site.node) is not SURE:
+        return False
+    if any(code.value(side, local=True).is_a(INT) is NOT for side in sides):
         return False
     if any(_is_left_to_python(site, outer) for outer in site.module.ancestors(site.node)):
         return False

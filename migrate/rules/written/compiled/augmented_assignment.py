@@ -42,13 +42,13 @@ _EFFECTS = (ast.Call, ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom)
 def augmented_assignment(site: NodeSite[ast.AugAssign]) -> Proposal | None:
     """Even a value that nothing else holds is affected: in place, it keeps its own dtype and shape."""
     node, code, target = site.node, site.code, site.node.target
-    if type(node.op) not in _SYMBOLS or function_of(site.module, node) is None:
+    if type(node.op) not in _SYMBOLS or function_of(site.module, node) is None or site.is_current:
+        return None
+    if code.compiled(node) is not SURE:
         return None
     if code.stored(target, local=True).is_a(TENSOR) is NOT:
         return None
     if code.value(node.value, local=True).is_surely(LIST, TUPLE, STR):
-        return None
-    if code.compiled(node) is not SURE:
         return None
     if NOT in (code.stored(target).is_a(TENSOR), code.value(target).is_a(TENSOR)):
         return None

@@ -24,7 +24,7 @@ from migrate.rules.kit import (
 
 _TRAINER = f"{LIBRARY}.nn.TrainOneStepCell"
 _RUN = [f"{MODEL}.{word}" for word in ("train", "fit", "eval", "predict")]
-_NETWORK_WORDS = ("construct", "Cell", "Model")
+_NETWORK = r"def +construct\b|Cell\b|Model(?:[(,)]| +as |\r?$)"
 
 
 def default_mode(site: NodeSite[ast.Module]) -> Proposal | None:
@@ -34,7 +34,7 @@ def default_mode(site: NodeSite[ast.Module]) -> Proposal | None:
     code = site.code
     if not code.is_script or code.own_modes != {Mode.DEFAULT} or not code.imports_text(LIBRARY):
         return None
-    if not code.imports_text(*_NETWORK_WORDS):
+    if not code.imports_text(_NETWORK):
         return None
     seen: set[Place] = set()
     for call in sorted(calls_in(site.module, None), key=lambda call: start_of(call.node)):

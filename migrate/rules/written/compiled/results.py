@@ -1,6 +1,7 @@
 """What compiled code hands back to Python."""
 
 import ast
+from collections.abc import Callable
 
 from migrate.rules.kit import (
     DICT,
@@ -15,6 +16,7 @@ from migrate.rules.kit import (
     Place,
     Proposal,
     Values,
+    attempt,
     function_of,
     has_jit,
 )
@@ -33,7 +35,26 @@ _MAY_HOLD = (
 )
 
 
-def dict_result(site: Definition) -> list[Proposal]:
+def dict_result(site: NodeSite[ast.Module]) -> list[Proposal]:
+    return [] if site.is_current else _at_starts(site, _dict_result)
+
+
+def list_result(site: NodeSite[ast.Module]) -> list[Proposal]:
+    return _at_starts(site, _list_result) if site.predates() else []
+
+
+def _at_starts(site: NodeSite[ast.Module], rule: Callable[[Definition], list[Proposal]]) -> list[Proposal]:
+    """The functions where compiled code may start."""
+    module, found = site.module, []
+    may_jit = has_jit(module.project, module.family)
+    for function in module.nodes(ast.FunctionDef):
+        if function.name == "construct" or (may_jit and _may_be_jitted(site.code, function)):
+            result = attempt(rule, site.at(function))
+            found += result if isinstance(result, list) else [result]
+    return found
+
+
+def _dict_result(site: Definition) -> list[Proposal]:
     dicts = [statement for statement, held in _results(site) if held.is_seen_as(DICT)]
     if not dicts or not _was_compiled(site):
         return []
@@ -43,9 +64,7 @@ def dict_result(site: Definition) -> list[Proposal]:
     return [site.at(statement).note("its callers may have to change too") for statement in dicts]
 
 
-def list_result(site: Definition) -> list[Proposal]:
-    if not site.predates():
-        return []
+def _list_result(site: Definition) -> list[Proposal]:
     results = [(statement, held) for statement, held in _results(site) if held.is_seen_as(LIST, TUPLE)]
     has_none = any(_holds(held, NONE) for _, held in results)
     changed = [
@@ -79,27 +98,18 @@ def list_result(site: Definition) -> list[Proposal]:
 
 
 def _results(site: Definition) -> list[tuple[ast.Return, Values]]:
-    """What a function returns, if it may be where compiled code starts."""
-    module, function = site.module, site.node
-    if not site.predates() and site.scan.source:
-        return []
-    if function.name != "construct" and not _may_be_jitted(site):
-        return []
     return [
         (statement, site.code.value(statement.value, local=True))
-        for statement in module.results(function)
+        for statement in site.module.results(site.node)
         if isinstance(statement, ast.Return) and isinstance(statement.value, _MAY_HOLD)
     ]
 
 
-def _may_be_jitted(site: Definition) -> bool:
-    project = site.module.project
-    if not has_jit(project, project.family(site.module.path)):
-        return False
-    if site.node.decorator_list:
-        return True
-    users = (site.module.parents[name] for name in site.module.names.get(site.node.name, ()))
-    return any(site.code.runs(user, "mindspore.jit", "mindspore.ms_function") for user in users)
+def _may_be_jitted(code: Code, function: ast.FunctionDef) -> bool:
+    users = (code.module.parents[name] for name in code.module.names.get(function.name, ()))
+    return bool(function.decorator_list) or any(
+        code.runs(user, "mindspore.jit", "mindspore.ms_function") for user in users
+    )
 
 
 def _holds(held: Values, cls: str) -> bool:

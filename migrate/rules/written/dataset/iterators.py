@@ -58,7 +58,8 @@ def _looped_over(site: NodeSite[ast.Module]) -> Iterator[ast.expr]:
             case ast.Call(func=ast.Attribute(attr="items" | "keys" | "values" | "split" | "readlines")):
                 pass
             case ast.Name() | ast.Attribute() | ast.Call() | ast.Subscript():
-                yield node
+                if site.code.value(node, local=True).is_a(DATASET) is not NOT:
+                    yield node
 
 
 def _wrapped(module: Module, call: ast.Call) -> Iterable[tuple[ast.expr, ast.expr | None]]:
@@ -93,8 +94,7 @@ def _is_taken_apart(module: Module, target: ast.expr | None) -> bool:
 
 
 def _is_dataset(code: Code, node: ast.expr) -> bool:
-    held = code.value(node, local=True)
-    return held.is_a(DATASET) is not NOT and code.value(node).is_a(DATASET) in (SURE, LIKELY)
+    return code.value(node).is_a(DATASET) in (SURE, LIKELY)
 
 
 def _gives_arrays(site: MethodSite) -> object:
@@ -150,10 +150,12 @@ def _needs_copies(code: Code, rows: ast.expr, dataset: ast.expr) -> bool:
 
 
 def iterator_copy(site: _Site) -> Proposal | list[Proposal] | None:
+    if site.is_current:
+        return None
     if not isinstance(site, MethodSite):
-        datasets = (node for node in _looped_over(site) if _is_dataset(site.code, node))
-        written = (node for node in datasets if site.code.writes(node, inside=_COLUMNS).places)
-        return [found for node in written if (found := _copy_in_loop(site.at(node), node))]
+        written = (node for node in _looped_over(site) if site.code.writes(node, inside=_COLUMNS).places)
+        datasets = (node for node in written if _is_dataset(site.code, node))
+        return [found for node in datasets if (found := _copy_in_loop(site.at(node), node))]
     if not site.fits(_PARAMETERS[site.word]) or "do_copy" in site.given or _gives_arrays(site) is True:
         return None
     passed = site.code.keywords(site.call)
@@ -198,7 +200,7 @@ def string_columns(site: _Site) -> list[Proposal]:
     code = site.code
     if not isinstance(site, MethodSite):
         loops = _looped_over(site) if "asnumpy" in site.module.attributes else ()
-        datasets = (node for node in loops if _is_dataset(code, node))
+        datasets = (node for node in loops if _converted(code, node, None) and _is_dataset(code, node))
         return [found for node in datasets for found in _as_tensors(site, node, node, is_whole=True)]
     if not site.fits(_PARAMETERS[site.word]) or _gives_arrays(site) is True or site.is_overridden:
         return []

@@ -2,7 +2,17 @@
 
 import ast
 
-from migrate.rules.kit import LIBRARY, CallSite, MethodSite, Proposal, assignment_targets, delete_call, reads
+from migrate.rules.kit import (
+    LIBRARY,
+    CallSite,
+    MethodSite,
+    Module,
+    Proposal,
+    assignment_targets,
+    delete_call,
+    query,
+    reads,
+)
 
 _WRITER = f"{LIBRARY}.mindrecord.FileWriter"
 _READER = "files=None, columns_list=None, num_parallel_workers=None, shuffle=None, num_shards=None, *a, **k"
@@ -16,9 +26,14 @@ def record_shards(site: CallSite) -> Proposal | None:
         site.given["shuffle"]
     ) in (None, True):
         return None
-    if any(map(_sets_variable, (*site.module.nodes(ast.Subscript), *site.module.nodes(ast.Call)))):
+    if _has_setting(site.module):
         return None
     return site.note("the variable has to be set where the program is started")
+
+
+@query
+def _has_setting(module: Module) -> bool:
+    return any(map(_sets_variable, (*module.nodes(ast.Subscript), *module.nodes(ast.Call))))
 
 
 def _sets_variable(node: ast.AST) -> bool:

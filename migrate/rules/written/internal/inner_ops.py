@@ -9,7 +9,7 @@ _RENAMING = parse_release("2.6")
 
 
 def roll_keywords(site: NameSite) -> Proposal | None:
-    if not site.name.endswith("._inner_ops.Roll") or site.catalogue.target < _RENAMING:
+    if not site.name.endswith("._inner_ops.Roll") or site.catalogue.is_before(_RENAMING):
         return None
     if isinstance(site.module.parents[site.node], ast.ClassDef) or not _hides_keywords(site):
         return None

@@ -41,7 +41,7 @@ def image_metrics(site: NameSite) -> Proposal | None:
 
 def _can_be_a_function(site: NameSite, call: ast.Call) -> bool:
     """`jit` takes a cell from 2.7. What it gives is no cell, so a parent would lose a child."""
-    if site.catalogue.target < parse_release("2.7") or site.code.compiled(call) is not NOT:
+    if site.catalogue.is_before(parse_release("2.7")) or site.code.compiled(call) is not NOT:
         return False
     uses = site.code.uses(call)
     is_member = any(isinstance(target, ast.Attribute) for _, target in uses.holders)

@@ -16,7 +16,7 @@ from migrate.rules.kit import (
     Proposal,
     Unprovable,
     Values,
-    literal,
+    has_float,
     operand,
 )
 
@@ -26,6 +26,8 @@ _PARAMETERS = ("x, y", "input, other", "dividend, divisor")
 
 
 def integer_division(site: CallSite | NodeSite[ast.BinOp] | NodeSite[ast.AugAssign]) -> Proposal | None:
+    if site.is_current:
+        return None
     if isinstance(site, CallSite):
         return _called(site)
     node, code = site.node, site.code
@@ -72,9 +74,10 @@ def _operands(site: CallSite) -> tuple[ast.expr, ast.expr] | None:
 
 def _may_divide_integers(code: Code, left: ast.expr, right: ast.expr) -> bool:
     """The dividend is seen to be an integer, one side to be a tensor, and the divisor may be an integer."""
-    if isinstance(literal(right), float) or _is_no_integer(code.value(left, local=True)):
+    # What an inner division gives is not known before that is mended.
+    if has_float(left, ast.Div) or has_float(right):
         return False
-    if _is_no_integer(code.value(right, local=True)):
+    if any(code.value(side, local=True).is_a(INT, TENSOR) is NOT for side in (left, right)):
         return False
     dividend = code.value(left)
     if _shows_integers(dividend):

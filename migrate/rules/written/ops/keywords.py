@@ -5,9 +5,11 @@ from migrate.rules.kit import CallSite, Proposal, Symbol, positional_names, shap
 
 def keywords_in_place(site: CallSite) -> Proposal | None:
     call, catalogue = site.call, site.catalogue
+    if not call.keywords or catalogue.accepts(site.name, shape_of(call, site.skipped)):
+        return None
     accepted = catalogue.accepted(site.name, shape_of(call, site.skipped))
     last = (accepted & (2 << catalogue.index) - 1).bit_length() - 1
-    if not call.keywords or last in (-1, catalogue.index):
+    if last == -1:
         return None
     old, new = catalogue.timeline(site.name)[last], catalogue.lookup(site.name)
     if not (isinstance(old, Symbol) and isinstance(new, Symbol) and old.signature and new.signature):

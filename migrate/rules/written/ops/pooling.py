@@ -25,7 +25,7 @@ def adaptive_max_pool_size(site: CallSite) -> Proposal | None:
     size = site.code.constant(node)
     if not (site.code.value(node).is_surely(INT) or (isinstance(size, tuple) and None in size)):
         return None
-    if site.scan.source is None:
+    if site.scan.named is None:
         site.fails_on_target()
         return site.report("its outputs depend on the release that the code was written for; give `--from`")
     if isinstance(size, tuple):

@@ -35,7 +35,7 @@ def scalar_cast(site: CallSite) -> Proposal | None:
     if (narrow := last_word(name)) not in _WIDER:
         return None
     site.fails_on_target()
-    if _WIDER[narrow] == "float64" and site.catalogue.target < parse_release("2.8"):
+    if _WIDER[narrow] == "float64" and site.catalogue.is_before(parse_release("2.8")):
         # Until then, a compiled float64 number widens the tensors that it meets.
         site.require_editable()
         site.rewrite(site.call, "float(input_x)", site.given)

@@ -9,6 +9,7 @@ from migrate.rules.kit import (
     LIBRARY,
     NOT,
     ORDERINGS,
+    Module,
     NodeSite,
     Proposal,
     Release,
@@ -23,7 +24,8 @@ from migrate.rules.kit import (
     written_items,
 )
 
-_WORD = re.compile(r"ver(?:sion|\b|_)|get_distribution")
+# Not `conversion`, `solver` or `server`.
+_WORD = re.compile(r"ver(?:sion(?<!conversion)(?<!inversion)|(?<![aeioulr]ver)(?:\b|_))|get_distribution")
 _PARSE = "packaging.version.parse"
 _PLAIN_VERSION = re.compile(r"\d+(\.\d+)*((a|b|rc)\d+)?")
 _PROBE = "7.8.9"
@@ -33,7 +35,7 @@ _PARTS = {(7, 8): "release[:2]", (7, 8, 9): "release", (8,): "minor", (9,): "mic
 
 def version_tests(site: NodeSite[ast.Module]) -> list[Proposal]:
     module = site.module
-    if not _WORD.search(" ".join([*module.names, *module.attributes]).lower()):
+    if not any(asks_release(module, node) for node in _naming_version(module)):
         return []
     nodes: list[ast.expr] = [*module.nodes(ast.Compare), *filter(_may_test, module.nodes(ast.Call))]
     tests = [node for node in nodes if asks_release(module, node)]
@@ -42,6 +44,19 @@ def version_tests(site: NodeSite[ast.Module]) -> list[Proposal]:
     drifted = [node for node in tests if node not in wrong and _has_narrow_pattern(site, node)]
     found += [_dated(site.at(node)).report("it uses a regular expression") for node in _innermost(drifted)]
     return [*found, *_statements(site)]
+
+
+def _naming_version(module: Module) -> Iterator[ast.AST]:
+    """The outermost expressions with a word that may stand for a version."""
+    words = [*module.names, *module.attributes]
+    if not _WORD.search(" ".join(words).lower()):
+        return
+    for word in {word for word in words if _WORD.search(word.lower())}:
+        nodes: list[ast.AST] = [*module.names.get(word, ()), *module.attributes.get(word, ())]
+        for node in nodes:
+            while isinstance(parent := module.parents[node], ast.expr):
+                node = parent
+            yield node
 
 
 def _may_test(call: ast.Call) -> bool:

@@ -14,7 +14,7 @@ def item_index(site: MethodSite) -> Proposal | None:
     if not site.may_take(index=[INT, TUPLE, NONE]) or not site.is_on(TENSOR):
         return None
     site.fails_on_target()
-    if site.scan.source is None:
+    if site.scan.named is None:
         raise Unprovable("it gave a Tensor before 2.3 and a number since; give `--from`")
     if not site.predates("2.3.0rc1"):
         return site.adapted("_number_at") if site.doubt else site.rewritten("self.asnumpy().item(index)")
@@ -31,7 +31,7 @@ def item_as_tensor(site: MethodSite) -> Proposal | None:
         return None
     is_shown = _has_tensor_member(site, site.module.parents[site.call])
     # Elsewhere a number may arrive too, which only code for a release before the change rules out.
-    if not is_shown and (site.scan.source is not None and not site.predates()):
+    if not is_shown and site.is_current:
         return None
     if not (is_shown or _is_used_as_tensor(site)) or not site.is_on(TENSOR):
         return None

@@ -112,7 +112,7 @@ def _wraps_data(code: Code, made: Place) -> bool:
 
 def _is_stored_for_writing(module: Module, value: ast.expr) -> bool:
     """By its spelling alone, since following every view would be slow."""
-    targets = (ast.unparse(target) for target in assignment_targets(module, value))
+    targets = map(_spelling, assignment_targets(module, value))
     return not _written(module).isdisjoint(targets) if _written(module) else False
 
 
@@ -121,7 +121,11 @@ def _written(module: Module) -> set[str]:
     """The variables and attributes that a file writes into."""
     stores = [item.value for item in module.nodes(ast.Subscript) if isinstance(item.ctx, ast.Store)]
     stores += [item.target for item in module.nodes(ast.AugAssign)]
-    return {ast.unparse(_whole(node)) for node in stores}
+    return {_spelling(_whole(node)) for node in stores}
+
+
+def _spelling(target: ast.expr) -> str:
+    return target.id if isinstance(target, ast.Name) else ast.unparse(target)
 
 
 def _whole(node: ast.expr) -> ast.expr:
@@ -246,10 +250,11 @@ def _rebinding(module: Module, use: ast.Name) -> ast.stmt | None:
     """The assignment that surely ends a variable's value, further down the same block."""
     own = module.statement(use)
     block = module.block(own)
+    jumps = [*module.nodes(ast.Break), *module.nodes(ast.Continue)]
     for statement in block[block.index(own) :]:
-        if any(isinstance(node, (ast.Break, ast.Continue)) for node in ast.walk(statement)):
+        if any(is_inside(statement, jump) for jump in jumps):
             return None
-        if isinstance(statement, ast.Assign) and use.id in map(ast.unparse, statement.targets):
+        if isinstance(statement, ast.Assign) and use.id in map(_spelling, statement.targets):
             return statement
     return None
 

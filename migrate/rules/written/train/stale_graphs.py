@@ -32,6 +32,7 @@ from migrate.rules.kit import (
     function_of,
     has_jit,
     is_inside,
+    linked_query,
     reached,
     reaching,
     reads,
@@ -41,6 +42,7 @@ from migrate.rules.kit import (
     unpacking,
 )
 
+_FIRST_CHANGE = "2.3"
 _SET_UP = ("__init__", "construct")
 _RECYCLE = f"{LIBRARY}.ms_memory_recycle"
 
@@ -83,6 +85,8 @@ def _assignment(site: Site[ast.AST]) -> Proposal | None:
         case _:
             return None
     if code.receiver(target, local=True).is_a(CELL) is NOT or not _risks(site):
+        return None
+    if code.value(value, local=True).is_a(TENSOR) is NOT:
         return None
     if (cell := code.receiver(target)).is_a(CELL) is NOT:
         return None
@@ -127,8 +131,15 @@ def _load(site: CallSite) -> Proposal | None:
 def _risks(site: Site[ast.AST]) -> Run:
     """What holds on to memory here. An optimizer is a `jit` graph of its own only in PyNative mode."""
     project = site.module.project
-    found = Run.JIT if has_jit(project, project.family(site.module.path)) else Run.NOTHING
-    return found if site.code.modes() == {Mode.GRAPH} else found | Run.TRAINING
+    found = Run.JIT if has_jit(project, site.module.family) else Run.NOTHING
+    return found if _is_about_jit_alone(site) else found | Run.TRAINING
+
+
+def _is_about_jit_alone(site: Site[ast.AST]) -> bool:
+    """All else came with the first change, and only to PyNative mode."""
+    return (site.scan.named is not None and not site.predates(_FIRST_CHANGE)) or site.code.modes() == {
+        Mode.GRAPH
+    }
 
 
 def _is_stale(site: Site[ast.AST], write: ast.AST, subject: ast.expr) -> bool:
@@ -144,8 +155,7 @@ def _is_stale(site: Site[ast.AST], write: ast.AST, subject: ast.expr) -> bool:
         return False
     if _is_only_in_branch(site, found, subject):
         return False
-    is_graph_only = site.code.modes() == {Mode.GRAPH} or (site.scan.source and not site.predates())
-    return bool(Run.JIT in risks and site.since("2.7.2")) if is_graph_only else True
+    return Run.TRAINING in risks or site.since("2.7.2")
 
 
 def _is_between_runs(top: Stage, risks: Run) -> bool:
@@ -235,7 +245,12 @@ def _recompile(site: Site[ast.AST], write: ast.AST) -> Proposal:
 
 def _may_share_memory(site: Site[ast.AST]) -> bool:
     """Whether writing in place could change something else, or untie two parameters."""
-    module, code = site.module, site.code
+    return _may_tie(site.module) or _has_snapshot(site)
+
+
+@linked_query()
+def _may_tie(module: Module) -> bool:
+    code = Code(module)
     given = [
         (node.value, call.args[0])
         for node in module.attributes.get("set_data", ())
@@ -250,7 +265,7 @@ def _may_share_memory(site: Site[ast.AST]) -> bool:
         may_tie = value.is_seen_as(PARAMETER) or not value.is_closed
         if may_tie or (len(given) > 1 and _is_read_again(module, node)):
             return True
-    return _has_snapshot(site)
+    return False
 
 
 def _is_read_again(module: Module, node: ast.expr) -> bool:
@@ -262,7 +277,12 @@ def _is_read_again(module: Module, node: ast.expr) -> bool:
 
 def _has_snapshot(site: Site[ast.AST]) -> bool:
     """Whether the file keeps a view of a parameter, which `set_data` would have left as it was."""
-    module, code = site.module, site.code
+    return any(_is_kept(site, view) for view in _parameter_views(site.module))
+
+
+@linked_query()
+def _parameter_views(module: Module) -> list[ast.Call]:
+    code, found = Code(module), []
     views = [
         (module.call_of(node), node.value)
         for word in ("asnumpy", "reshape", "view")
@@ -271,14 +291,15 @@ def _has_snapshot(site: Site[ast.AST]) -> bool:
     views += [
         (call, call.args[0])
         for call in module.nodes(ast.Call)
-        if len(call.args) == 1 and _is_kept(site, call) and code.runs(call, TENSOR)
+        if len(call.args) == 1 and code.runs(call, TENSOR)
     ]
     for call, viewed in views:
-        if call and _is_kept(site, call):
-            certainty = code.value(viewed).is_a(PARAMETER)
-            if certainty in (SURE, LIKELY) or (certainty is UNKNOWN and isinstance(viewed, ast.Attribute)):
-                return True
-    return False
+        certainty = code.value(viewed).is_a(PARAMETER) if call else NOT
+        if call and (
+            certainty in (SURE, LIKELY) or (certainty is UNKNOWN and isinstance(viewed, ast.Attribute))
+        ):
+            found.append(call)
+    return found
 
 
 def _is_kept(site: Site[ast.AST], view: ast.Call) -> bool:

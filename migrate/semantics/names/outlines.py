@@ -1,0 +1,88 @@
+"""What a module may offer to those that import it, going by its text. That spares parsing most of them."""
+
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from migrate.semantics.names import skimming
+from migrate.semantics.names.resolver import Resolver
+from migrate.source.query import new_cache, query
+
+_STAR = (("*", "*"),)
+_MAX_REEXPORTS = 8
+_Named = dict[str, list[tuple[skimming.ImportText, str]]]
+
+
+def file_of(module: Path) -> Path:
+    return module if module.suffix in (".py", ".ipynb") or os.path.isfile(module) else module / "__init__.py"  # noqa: PTH113
+
+
+class Outlines:
+    def __init__(
+        self,
+        resolver: Resolver,
+        skim: Callable[[Path], bytes],
+        library_exports: Callable[[str], Collection[str] | None],
+    ) -> None:
+        self._locate, self._skim, self._library_exports = resolver.locate, skim, library_exports
+        self.cache = new_cache()
+
+    @query
+    def _outline(self, path: Path) -> skimming.Outline:
+        return skimming.outline(self._skim(file_of(path)))
+
+    @query
+    def _source(self, path: Path, text: skimming.ImportText) -> Path | str:
+        return self._locate(file_of(path), text.module, text.level) or text.module
+
+    def star_words(self, source: Path | str) -> frozenset[str]:
+        """Whatever a star import of a module may bind."""
+        if isinstance(source, str):
+            return frozenset(self._library_exports(source) or ())
+        return self._own_star_words(source)
+
+    @query
+    def _own_star_words(self, source: Path) -> frozenset[str]:
+        words: set[str] = set()
+        queue = [source]
+        for path in queue:
+            outline = self._outline(path)
+            if outline.listed is not None:
+                words |= outline.listed
+                continue
+            words.update(outline.defined, outline.words)
+            for text in outline.imports:
+                words.update(local for _, local in text.names or [("", text.local)])
+                if text.names == _STAR and (other := self._source(path, text)) not in queue:
+                    words.update(self.star_words(other) if isinstance(other, str) else ())
+                    queue += [] if isinstance(other, str) else [other]
+        return frozenset(words - {"__all__"})
+
+    @query
+    def makes_itself(self, path: Path, name: str, steps: int = 0) -> bool:
+        """A quick test, without parsing, that a name can only be a function, a class or `__all__`."""
+        if name == "__all__":
+            return True
+        outline, (named, stars) = self._outline(path), self._imports_by_name(path)
+        if name in outline.words or steps > _MAX_REEXPORTS:
+            return False
+        sources = [(self._source(path, text), taken) for text, taken in named.get(name, ())]
+        sources += [(source, name) for source, words in stars if name in words]
+        if not sources:
+            return name in outline.defined
+        return all(
+            isinstance(source, Path) and taken and self.makes_itself(source, taken, steps + 1)
+            for source, taken in sources
+        )
+
+    @query
+    def _imports_by_name(self, path: Path) -> tuple[_Named, list[tuple[Path | str, frozenset[str]]]]:
+        """What binds each name, with no name taken for a whole module; and what each star may bind."""
+        named: _Named = {}
+        stars = []
+        for text in self._outline(path).imports:
+            if text.names == _STAR:
+                stars.append((source := self._source(path, text), self.star_words(source)))
+            for taken, local in text.names or [("", text.local)]:
+                named.setdefault(local, []).append((text, taken))
+        return named, stars

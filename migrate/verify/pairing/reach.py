@@ -1,0 +1,58 @@
+"""Which calls of a file an edit may have given another meaning."""
+
+import ast
+from collections import defaultdict
+from typing import NamedTuple
+
+from migrate.semantics.model import Code
+from migrate.semantics.names.origins import import_name
+from migrate.semantics.names.references import references
+from migrate.semantics.names.scopes import local_name
+from migrate.source.module import Module
+from migrate.verify.callees import LIBRARY, is_operator
+from migrate.verify.pairing.alignment import Alignment, parts
+
+_STRATEGIES = ("shard", "add_prim_attr")
+
+
+class Reach(NamedTuple):
+    calls: set[ast.Call]
+    """Those of the old statements that were edited, or that use an import which was."""
+    goes_further: bool
+    """Such a statement makes or names something that may be called elsewhere."""
+
+
+def reach_of(alignment: Alignment) -> Reach:
+    old, new = alignment.old, alignment.new
+    before, after = _imports(old), _imports(new)
+    rebound = {name for name in before if before[name] != after.get(name)}
+    if before.get("*") != after.get("*"):
+        return Reach(set(old.nodes(ast.Call)), True)
+    users = {old.statement(node) for name in rebound for node in old.names.get(name, ())}
+    statements = {*alignment.changed[0], *users}, set(alignment.changed[1])
+    calls = {part for statement in statements[0] for part in parts(statement) if isinstance(part, ast.Call)}
+    is_renamed = bool(users) or not _called(old, statements[0]) <= _called(new, statements[1])
+    return Reach(calls, is_renamed or any(map(_hands_on, (old, new), statements)))
+
+
+def _imports(module: Module) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for alias in module.import_aliases:
+        found[local_name(alias)].add(import_name(module, alias))
+    return found
+
+
+def _called(module: Module, statements: set[ast.stmt]) -> set[str]:
+    named = references(module, LIBRARY) if statements else []
+    return {item.name for item in named if item.call and module.statement(item.node) in statements}
+
+
+def _hands_on(module: Module, statements: set[ast.stmt]) -> bool:
+    """Whether one of them makes an operator or shards one, or takes a class or a function as a value."""
+    kind = Code(module).library.kind
+    named = (item for item in references(module, LIBRARY) if module.statement(item.node) in statements)
+    strategies = (node for word in _STRATEGIES for node in module.attributes.get(word, ()))
+    return bool(statements) and (
+        any(module.statement(node) in statements for node in strategies)
+        or any(is_operator(item.name) if item.call else kind(item.name) != "constant" for item in named)
+    )
