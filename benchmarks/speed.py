@@ -1,17 +1,19 @@
-"""Measure msmigrate beside `ast.parse` and other codemods: python benchmarks/speed.py FOLDER.
+"""Time every command beside `ast.parse` and django-upgrade: python benchmarks/speed.py FOLDER=RELEASE ...
 
-Needs `pip install ".[benchmark]"` and a POSIX system. The folder is copied, never changed.
+Needs `pip install ".[benchmark]"`, git and a POSIX system. The folders are copied, never changed.
 """
 
 import argparse
-import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+from measuring import Cost, least, measure, tool
 
 PARSE_ALL = """
 import ast, pathlib, warnings
@@ -22,151 +24,163 @@ for path in pathlib.Path().rglob("*.py"):
     except (SyntaxError, ValueError):
         pass
 """
-ALL_RULES = ("--select", "all")
-CLEAN_HEAD = "import mindspore as ms\nfrom mindspore import nn, ops\n\nms.set_context(mode=ms.GRAPH_MODE)\n"
-CLEAN_CLASS = """
+LONG_HEAD = "import mindspore as ms\nfrom mindspore import nn, ops\n\nms.set_context(mode=ms.GRAPH_MODE)\n"
+LONG_CLASS = """
 
 class Block{n}(nn.Cell):
     def __init__(self, width):
         super().__init__()
-        self.dense = nn.Dense(width, width, weight_init="normal", bias_init="zeros")
+        self.dense = nn.Dense(width, width)
         self.norm = nn.BatchNorm1d(width)
-        self.relu = nn.ReLU()
-        self.add = ops.Add()
+        self.resize = ops.ResizeBilinear((width, width))
         self.scale = ms.Parameter(ms.Tensor([1.0], ms.float32), name="scale")
 
     def construct(self, x):
-        y = self.relu(self.norm(self.dense(x)))
-        y = ops.reshape(y * self.scale, x.shape)
-        return self.add(x, y).astype(ms.float32)
+        y = self.norm(self.dense(x))
+        y += ops.reshape(y * self.scale, x.shape) / x.shape[1]
+        return self.resize(y).astype(ms.float32)
 """
-OLD_CLASS = (
-    CLEAN_CLASS.replace(', weight_init="normal", bias_init="zeros"', "")
-    .replace("ops.Add()", "ops.ResizeBilinear((width, width))")
-    .replace("self.add(x, y)", "self.add(y)")
-)
+LARGE = 1000
+"""From this many files on, the start of the program does not weigh."""
+HOOKED_FILES = 9
+# The hook's bar is for a repository of this size, on a machine that parses it in this time.
+HOOK_REPOSITORY, HOOK_PARSE_SECONDS = 7000, 6
+BARS = {
+    "`check`, CPU, over `ast.parse`": 2.2,
+    "`upgrade`, CPU, over `ast.parse`": 3.5,
+    "`check`, wall time, over django-upgrade": 0.9,
+    "`report`, over `check`": 2,
+    "`check --write-baseline`, over `check`": 1.2,
+    "`verify`, over `check`": 3,
+    "`report --format html`, over `check`": 3,
+    "`verify --against`, over `check`": 4,
+    "One file as a hook checks it, CPU seconds": 0.5,
+    "Peak MB of a process": 300,
+    "Ten times the files, CPU": 12,
+    "One file ten times as long, CPU": 12,
+}
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
-    """The peak of the largest process."""
+class Corpus(NamedTuple):
+    folder: Path
+    release: str
+    files: list[str]
 
 
-def tool(name: str) -> str:
-    return str(Path(sys.executable).with_name(name))
+def corpus_of(text: str) -> Corpus:
+    name, _, release = text.rpartition("=")
+    folder = Path(name).resolve()
+    files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.py") if path.is_file())
+    if not name or not files:
+        raise argparse.ArgumentTypeError(f"{text} is not a folder of Python and its release, as in src=1.10")
+    return Corpus(folder, release, files)
 
 
-def measure(command: list[str], folder: Path) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if command[0] == tool("msmigrate") and process.returncode not in (0, 1):
-        sys.exit(f"{' '.join(command)} ended with status {process.returncode}")
-    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return Cost(wall, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
+def git(folder: Path, *arguments: str) -> None:
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def least(costs: list[Cost]) -> Cost:
-    return Cost(
-        min(cost.wall for cost in costs), min(cost.cpu for cost in costs), max(c.megabytes for c in costs)
-    )
+def checkout(corpus: Corpus, copy: Path) -> None:
+    shutil.copytree(corpus.folder, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    git(copy, "init", "--quiet")
+    git(copy, "add", "--all", "--force")
+    git(copy, "-c", "gc.auto=0", "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "old")
 
 
-def best(command: list[str], folder: Path, runs: int) -> Cost:
-    return least([measure(command, folder) for _ in range(runs)])
+def one_round(corpus: Corpus, copy: Path) -> Iterator[tuple[str, Cost]]:
+    def msmigrate(command: str, *options: str) -> Cost:
+        return measure([tool("msmigrate"), command, ".", "--from", corpus.release, *options], copy)
+
+    yield "ast.parse", measure([sys.executable, "-c", PARSE_ALL], copy)
+    yield "check", msmigrate("check")
+    yield "django-upgrade", measure([tool("django-upgrade"), "--target-version", "5.0", *corpus.files], copy)
+    git(copy, "checkout", "--quiet", ".")
+    yield "check --write-baseline", msmigrate("check", "--write-baseline", str(copy.with_suffix(".toml")))
+    yield "report", msmigrate("report")
+    yield "report --format html", msmigrate("report", "--output", str(copy.with_suffix(".html")))
+    yield "verify", msmigrate("verify")
+    yield "upgrade", msmigrate("upgrade")
+    yield "verify --against", msmigrate("verify", "--against", "HEAD")
+    git(copy, "checkout", "--quiet", ".")
 
 
-def copy(paths: list[Path], source: Path, destination: Path) -> None:
-    for path in paths:
-        (destination / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / path, destination / path)
+def as_hook(corpus: Corpus, copy: Path) -> float:
+    """The median of some files that are spread over the repository."""
+    files = corpus.files[:: len(corpus.files) // HOOKED_FILES + 1]
+    command = [tool("msmigrate"), "check", "--hook", "--to", "latest"]
+    return statistics.median(measure([*command, file], copy).cpu for file in files)
 
 
-def whole_folder(source: Path, paths: list[Path], work: Path, runs: int, release: str) -> dict[str, Cost]:
-    names, rules = list(map(str, paths)), ("--from", release, *ALL_RULES)
-    commands = {
-        "ast.parse": [sys.executable, "-c", PARSE_ALL],
-        "ruff --select UP": [tool("ruff"), "check", "--isolated", "--no-cache", "--select", "UP", "."],
-        "django-upgrade": [tool("django-upgrade"), "--target-version", "5.0", *names],
-        "pyupgrade": [tool("pyupgrade"), "--py310-plus", *names],
-        "msmigrate check": [tool("msmigrate"), "check", ".", *rules],
-        "msmigrate upgrade": [tool("msmigrate"), "upgrade", ".", *rules],
-    }
-    measured: dict[str, list[Cost]] = {name: [] for name in commands}
-    # The tools take turns, so that a slow spell of the machine falls on all of them.
-    for run in range(runs):
-        for name, command in commands.items():
-            if not (run and name == "pyupgrade"):
-                copy(paths, source, work)
-                measured[name].append(measure(command, work))
-    costs = {name: least(found) for name, found in measured.items()}
-    print(f"{len(paths):,} files, {os.cpu_count()} cores, Python {sys.version.split()[0]}\n")
-    print("| Tool | Wall s | CPU s | Peak MB |\n|---|--:|--:|--:|")
-    for name, cost in costs.items():
-        print(f"| {name} | {cost.wall:.1f} | {cost.cpu:.1f} | {cost.megabytes:.0f} |", flush=True)
-    return costs
-
-
-def one_file(work: Path) -> float:
-    work.mkdir()
-    (work / "clean.py").write_text(CLEAN_HEAD + "".join(CLEAN_CLASS.format(n=n) for n in range(20)))
-    ours = best([tool("msmigrate"), "check", "clean.py", "--from", "1.10"], work, 20)
-    theirs = best([tool("django-upgrade"), "--target-version", "5.0", "clean.py"], work, 20)
-    print(
-        f"\nOne clean file: msmigrate {ours.wall * 1000:.0f} ms, django-upgrade {theirs.wall * 1000:.0f} ms."
-    )
-    return ours.wall / theirs.wall
-
-
-def growth(source: Path, paths: list[Path], work: Path, runs: int) -> tuple[float, float]:
+def growth(corpus: Corpus, work: Path) -> tuple[float, float]:
     """How the time of an upgrade grows with ten times the files, and with one file ten times as long."""
-    command = [tool("msmigrate"), "upgrade", "--diff", "--jobs", "1", ".", "--from", "1.10", *ALL_RULES]
-    sample = paths[len(paths) // 2 :][: max(1, len(paths) // 20)]
-    times = {}
+    command = [tool("msmigrate"), "upgrade", "--diff", "--jobs", "1", "."]
+    sample = corpus.files[len(corpus.files) // 2 :][: len(corpus.files) // 20]
+    times = []
     for factor in (1, 10):
         many, long = work / f"many{factor}", work / f"long{factor}"
-        for number in range(factor):
-            copy(sample, source, many / str(number))
+        for target, file in (
+            (many / str(number) / file, file) for number in range(factor) for file in sample
+        ):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(corpus.folder / file, target)
         long.mkdir()
         (long / "long.py").write_text(
-            CLEAN_HEAD + "".join(OLD_CLASS.format(n=n) for n in range(300 * factor))
+            LONG_HEAD + "".join(LONG_CLASS.format(n=n) for n in range(300 * factor))
         )
-        times[factor] = [best(command, folder, runs).cpu for folder in (many, long)]
-    return times[10][0] / times[1][0], times[10][1] / times[1][1]
+        runs = (many, corpus.release), (long, "1.10")
+        times.append([measure([*command, "--from", release], folder).cpu for folder, release in runs])
+    return times[1][0] / times[0][0], times[1][1] / times[0][1]
+
+
+def benchmark(corpus: Corpus, runs: int) -> tuple[dict[str, Cost], dict[str, float]]:
+    """What each command costs, and the measures that have a bar."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, "copy")
+        checkout(corpus, copy)
+        # The commands take turns, so that a slow spell of the machine falls on all of them.
+        rounds = [dict(one_round(corpus, copy)) for _ in range(runs)]
+        costs = {name: least([found[name] for found in rounds]) for name in rounds[0]}
+        check, parse = costs["check"], costs["ast.parse"]
+        results = {f"`{name}`, over `check`": cost.cpu / check.cpu for name, cost in costs.items()}
+        results["Peak MB of a process"] = max(cost.megabytes for cost in costs.values())
+        if len(corpus.files) >= LARGE:
+            results |= {f"`{name}`, CPU, over `ast.parse`": costs[name].cpu / parse.cpu for name in costs}
+            results["`check`, wall time, over django-upgrade"] = check.wall / costs["django-upgrade"].wall
+            files, length = growth(corpus, Path(scratch))
+            results |= {"Ten times the files, CPU": files, "One file ten times as long, CPU": length}
+        if len(corpus.files) >= HOOK_REPOSITORY:
+            seconds = as_hook(corpus, copy) * HOOK_PARSE_SECONDS / parse.cpu
+            results["One file as a hook checks it, CPU seconds"] = seconds
+    return costs, {name: results[name] for name in BARS if name in results}
+
+
+def table(heads: list[str], rows: list[list[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in (heads, *rows)]
+    return "\n".join([lines[0], "|---|" + "--:|" * (len(heads) - 1), *lines[1:], ""])
+
+
+def against_bar(value: float | None, bar: float) -> str:
+    if value is None:
+        return ""
+    return f"{value:.3g}" if value <= bar else f"**{value:.3g}**"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=5, help="the best of this many runs counts")
-    parser.add_argument("--from", dest="release", default="1.10", help="what the code was written for")
+    parser.add_argument("corpora", nargs="+", type=corpus_of, metavar="FOLDER=RELEASE")
+    parser.add_argument("--runs", type=int, default=3, help="the best of this many runs counts")
     arguments = parser.parse_args()
-    source = arguments.folder.resolve()
-    paths = sorted(path.relative_to(source) for path in source.rglob("*.py") if path.is_file())
-    if not paths:
-        parser.error(f"{source} holds no Python files")
-    with tempfile.TemporaryDirectory() as scratch:
-        costs = whole_folder(source, paths, Path(scratch, "all"), arguments.runs, arguments.release)
-        start = one_file(Path(scratch, "one"))
-        files, length = growth(source, paths, Path(scratch, "growth"), arguments.runs)
-    floor, check, upgrade = costs["ast.parse"], costs["msmigrate check"], costs["msmigrate upgrade"]
-    rows = [
-        ("`check`, CPU, over `ast.parse`", check.cpu / floor.cpu, 2.5),
-        ("`upgrade`, CPU, over `ast.parse`", upgrade.cpu / floor.cpu, 4),
-        ("`check`, wall time, over django-upgrade", check.wall / costs["django-upgrade"].wall, 1),
-        ("`check` of one clean file, over django-upgrade", start, 3),
-        ("Peak MB of a process", max(check.megabytes, upgrade.megabytes), 300),
-        ("Ten times the files, CPU", files, 12),
-        ("One file ten times as long, CPU", length, 12),
+    costs, results = zip(*(benchmark(corpus, arguments.runs) for corpus in arguments.corpora), strict=True)
+    names = [f"{corpus.folder.name}, {len(corpus.files):,} files" for corpus in arguments.corpora]
+    spent = [
+        [f"`{name}`", *(f"{c[name].cpu:.1f} s, {c[name].megabytes:.0f} MB" for c in costs)]
+        for name in costs[0]
     ]
-    print("\n| Measure | Result | Bar | Holds |\n|---|--:|--:|---|")
-    for name, value, bar in rows:
-        print(f"| {name} | {value:.3g} | {bar} | {'yes' if value <= bar else 'NO'} |")
-    return any(value > bar for _, value, bar in rows)
+    print(table(["CPU and peak memory", *names], spent))
+    rows = [[name, f"{bar}", *(against_bar(r.get(name), bar) for r in results)] for name, bar in BARS.items()]
+    print(table(["Measure; bold misses its goal", "Goal", *names], rows))
+    return any(value > BARS[name] for found in results for name, value in found.items())
 
 
 if __name__ == "__main__":
