@@ -2,30 +2,18 @@
 
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from tests.helpers import cli
+from tests.manual import ROOT, blocks, commands, committed_project, follow
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
-
-
-def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
-    )
-
-
-def commands(page):
-    lines = (part.strip() for block in blocks(page, "sh") for part in re.split(r"\n|&&", block))
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("msmigrate ")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+GUIDES = ("upgrading.md", "upgrading.zh-CN.md")
 
 
 def test_the_rule_reference_is_current():
@@ -33,11 +21,50 @@ def test_the_rule_reference_is_current():
     assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == generated
 
 
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), (name, anchor)
+
+
+def test_the_chinese_guide_shows_what_the_english_one_does():
+    english, chinese = (ROOT / "docs" / name for name in GUIDES)
+    for language in ("sh", "python"):
+        assert blocks(chinese, language) == blocks(english, language) != []
+    quoted = [set(re.findall(r"`([^`\n]+)`", prose_of(page))) for page in (english, chinese)]
+    assert quoted[0] <= quoted[1]
+
+
+def test_the_guide_leads_to_a_verified_upgrade(tmp_path):
+    results = dict(follow(commands(ROOT / "docs/upgrading.md"), committed_project(tmp_path)))
+    assert (tmp_path / "report.html").exists()
+    assert "requirements.txt" in results["upgrade"].stdout
+    assert results["verify"].returncode == 0
+    assert cli("check", "train.py", *tmp_path.glob("src/*.py"), cwd=tmp_path).returncode == 0
+
+
+def test_the_guide_leads_to_the_same_numbers(tmp_path, runtime):
+    results = dict(follow(commands(ROOT / "docs/upgrading.md"), committed_project(tmp_path), runtime))
+    assert results["compare"].returncode == 0, results["compare"].stdout
+
+
+@pytest.mark.parametrize("name", ["ci.md", "report.md", "verify.md"])
+def test_the_other_guides_commands(name, tmp_path):
+    lines = commands(ROOT / "docs" / name)
+    lines.sort(key=lambda words: "--baseline" in words)
+    assert follow(lines, committed_project(tmp_path))
 
 
 @pytest.mark.parametrize("page", sorted(ROOT.glob("README*.md")), ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-"""The pages on changes without a rule say what the real releases do."""
+"""The page of limits says what the real releases do."""
 
 import re
 from pathlib import Path
@@ -22,8 +22,7 @@ EACH_CLAIM = [
 ]
 
 
-def table_rows(page):
-    text = (ROOT / f"docs/no-rule-needed-{page}.md").read_text(encoding="utf-8")
+def table_rows(text):
     bodies = re.findall(r"^\|---.*\n((?:\|.*\n)+)", text, re.MULTILINE)
     return "".join(bodies).splitlines()
 
@@ -48,12 +47,16 @@ def printed(answer):
     return [", ".join(map(describe, values)) for values in answer["values"]]
 
 
-@pytest.mark.parametrize("page", CLAIMS)
-def test_each_row_is_run_or_marked_as_read(page):
-    rows = [row for row in table_rows(page) if "(*read*)" not in row]
-    quotes = [claim["row"] for claim in CLAIMS[page]]
-    assert [row for row in rows if not any(quote in row for quote in quotes)] == []
-    assert [quote for quote in quotes if sum(quote in row for row in rows) != 1] == []
+def test_each_written_row_is_run_or_marked_as_read():
+    page = (
+        (ROOT / "docs/limits.md")
+        .read_text(encoding="utf-8")
+        .partition("## Changes without a written rule")[2]
+    )
+    written = [row for row in table_rows(page.partition("## Known differences")[0]) if "(*read*" not in row]
+    quotes = [claim["row"] for claims in CLAIMS.values() for claim in claims]
+    assert [row for row in written if not any(quote in row for quote in quotes)] == []
+    assert [quote for quote in quotes if sum(quote in row for row in table_rows(page)) != 1] == []
 
 
 @pytest.mark.parametrize("claim", EACH_CLAIM)

@@ -1,18 +1,19 @@
-"""Write the manual's list: python -m tools.sweep.page > docs/known-differences.md."""
+"""Write the list at the end of the page of limits: python -m tools.sweep.page."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from migrate.api import known
 
-_HEAD = """\
-# Known differences
+PAGE = Path(__file__).parents[2] / "docs/limits.md"
+TITLE = "## Known differences"
+_HEAD = f"""\
+{TITLE}
 
 What releases do otherwise under the same name, and `upgrade` leaves alone: the change depends on a dtype
 or on the data, or one of the results is a bug. `msmigrate diff OLD NEW` lists those between two releases,
-and `compare` names those that lie where a run differs. All are of a CPU. 2.5 and 2.6 stand for MindSpore's
-nightlies, and no release between 2.0 and 2.5 was run. This page is generated;
-[the sweep](releases.md#finding-changes-by-running) finds most of it.
+and `compare` names those that lie where a run differs.
 """
 
 
@@ -21,7 +22,7 @@ def _names(names: Iterable[str]) -> str:
 
 
 def _table(title: str, differences: list[known.KnownDifference]) -> Iterator[str]:
-    yield f"\n## {title}\n\n| Difference | When, and where |\n|---|---|"
+    yield f"\n### {title}\n\n| Difference | When, and where |\n|---|---|"
     groups = defaultdict(list)
     for each in differences:
         groups[f"{each.what} {each.remedy}".strip()].append(
@@ -31,11 +32,11 @@ def _table(title: str, differences: list[known.KnownDifference]) -> Iterator[str
 
 
 def page() -> str:
-    lines = [_HEAD.rstrip()]
+    lines = [PAGE.read_text(encoding="utf-8").partition(TITLE)[0] + _HEAD.rstrip()]
     lines += _table("Changes", [each for each in known.written() if not each.is_bug])
     lines += _table("Bugs", [each for each in known.written() if each.is_bug])
     lines.append(
-        "\n## Lapses\n\nSome calls of these depart from their result, and a later release takes that back."
+        "\n### Lapses\n\nSome calls of these depart from their result, and a later release takes that back."
     )
     lines.append("\n| When | Raise | Give something else |\n|---|---|---|")
     periods = defaultdict(list)
@@ -49,4 +50,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    print(page(), end="")
+    PAGE.write_text(page(), encoding="utf-8")
