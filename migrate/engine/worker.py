@@ -55,14 +55,8 @@ class Worker:
             message = str(error)
             if len(files) == 1 and _is_unrelated(files[0], project):
                 return [FileResult(files[0], passed_over=Problem(files[0].shown, message))]
-        except RecursionError:
-            message = "is nested more deeply than msmigrate can follow"
-        except MemoryError:
-            message = "needs more memory than there is"
-        except BrokenResult as error:
-            message = f"was left as it is, because {error}. Please report this"
         except Exception as error:
-            message = f"was left as it is after an internal error ({error!r}). Please report this"
+            message = fault_text(error, "was left as it is")
         finally:
             project.restore()
         return [FileResult(file, problem=Problem(file.shown, message)) for file in files]
@@ -172,6 +166,18 @@ class Worker:
                     document = open_document(result.file._replace(data=new), document.program)
                 result.remaining = found.findings(found.resolution.findings, document)
         return list(results.values())
+
+
+def fault_text(error: Exception, outcome: str) -> str:
+    """What to say of a file whose handling has failed."""
+    match error:
+        case RecursionError():
+            return "is nested more deeply than msmigrate can follow"
+        case MemoryError():
+            return "needs more memory than there is"
+        case BrokenResult():
+            return f"{outcome}, because {error}. Please report this"
+    return f"{outcome} after an internal error ({error!r}). Please report this"
 
 
 def _is_large(file: SourceFile, project: Project) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from migrate.engine.files.documents import open_document, python_of
 from migrate.engine.model import FileResult, Options, Problem, SourceFile
-from migrate.engine.worker import Worker
+from migrate.engine.worker import Worker, fault_text
 from migrate.semantics.names.project import PARSED_NODES, Project
 from migrate.source.text import SourceError
 from migrate.verify.model import SiteVerdict
@@ -60,8 +60,8 @@ class Verifier(Worker):
                 self._judge(programs, old, new, result)
         except _Unreadable as error:
             result.problem = Problem(*error.args)
-        except RecursionError:
-            result.problem = Problem(file.shown, "is nested more deeply than msmigrate can follow")
+        except Exception as error:
+            result.problem = Problem(file.shown, fault_text(error, "was not checked"))
         finally:
             programs.tidy()
         return [result]
@@ -74,7 +74,6 @@ class Verifier(Worker):
                 result.unrelated += 1
             elif site.rewritten or line not in (self._waived or ()):
                 result.sites.append(verdict_of(site, alignment, new if by_hand else old))
-        programs.tidy()
 
     def _programs_for(self, file: SourceFile) -> Programs:
         if file.root not in self._by_root:

@@ -159,3 +159,42 @@ def test_a_pipeline_whose_imports_alone_were_changed(code, verdict):
     upgraded = planned({"a.py": IMPORTS + OLD_IMAGES + code})
     assert set(verdicts(upgraded)) == {"matches"}, [site.detail for site in upgraded]
     assert "numbers" in {site.basis for site in upgraded}
+
+
+@pytest.mark.parametrize(
+    ("old", "added"),
+    [
+        ("from mindspore.ops import relu\nADDED\ny = relu(x)", "def relu(x):\n    return x"),
+        ("from mindspore.nn import ReLU\nADDED\ny = ReLU()(x)", "class ReLU(nn.Cell): ..."),
+        ("ADDED\ny = max(x, 1)", "from mindspore.ops import max"),
+        ("ADDED\ny = max(x, 1)", "def max(x, y):\n    return x"),
+        ("def scale(x):\n    return x\nADDED\ny = scale(x)", "from other import scale"),
+        ("from other import scale\nADDED\ny = scale(x)", "def scale(x):\n    return x"),
+    ],
+)
+def test_a_new_import_or_definition_that_takes_over_a_name(old, added):
+    found = verdicts(by_hand(old.replace("ADDED", ""), old.replace("ADDED", added)))
+    assert found in (["unchecked"], ["differs"])
+
+
+def test_a_new_import_or_definition_that_nothing_uses_is_no_site():
+    old = "ADDED\ndef run(max, scale):\n    return max(scale)"
+    added = "from mindspore.ops import max\ndef scale(x):\n    return x"
+    assert by_hand(old.replace("ADDED", ""), old.replace("ADDED", added)) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("from mindspore import float32 as kind", "from mindspore import float16 as kind", ["differs"]),
+        ("from mindspore.common.dtype import float32 as kind", "from mindspore import float32 as kind", []),
+        ("from one import kind", "from other import kind", ["unchecked"]),
+        ("from one import *", "from other import *", ["unchecked"]),
+        ("from one import kind", "from .one import kind", []),
+        ("from one import kind", "", ["unchecked"]),
+    ],
+)
+def test_a_name_that_is_not_called_and_comes_from_elsewhere(old, new, found):
+    files = {"one.py": "kind = 1\n", "other.py": "kind = 2\n"}
+    before, after = (files | {"model.py": f"{IMPORTS}{line}\nkinds = [kind]\n"} for line in (old, new))
+    assert verdicts(by_hand(before, after)) == found

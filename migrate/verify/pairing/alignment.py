@@ -4,10 +4,12 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
+from itertools import takewhile
 from typing import TypeVar
 
 from migrate.source.module import FUNCTIONS, Module
+from migrate.verify.pairing.rebinding import rebound_names
 
 Item = TypeVar("Item", bound=ast.AST)
 Words = Counter[str]
@@ -109,6 +111,15 @@ class Alignment:
         self.parts = cache(parts)
         self._targets = cache(lambda node: {ast.unparse(item) for item in stores(node)} - {"_"})
         self._align()
+
+    @cached_property
+    def rebound(self) -> set[ast.AST]:
+        """The old names whose import or definition has changed, and what holds them in their statements."""
+        found: set[ast.AST] = set()
+        for name in rebound_names(self.old, self.new):
+            around = takewhile(lambda node: not isinstance(node, ast.stmt), self.old.ancestors(name))
+            found.update([name, self.old.statement(name)], around)
+        return found
 
     def _align(self) -> None:
         old, new = _scopes(self.old), _scopes(self.new)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 
-from migrate.semantics.names.origins import assigned_value, member_bindings, origins, self_class
+from migrate.semantics.names.origins import assigned_value, import_name, member_bindings, origins, self_class
 from migrate.semantics.names.project import Project
 from migrate.semantics.names.scopes import reaching, scope_of
 from migrate.source.module import FUNCTIONS, Module, Place, start_of
@@ -109,7 +109,10 @@ class Programs:
                 return "item", self.key(module, value), holder.elts.index(node)
         if isinstance(node, ast.arg) and isinstance(scope_of(module, node), FUNCTIONS):
             return "unpaired parameter", node
-        return "unpaired", getattr(node, "asname", None) or word(node)
+        if isinstance(node, ast.alias):
+            # The package may be spelled as an absolute or a relative one.
+            return "import", *import_name(module, node).split(".")[-2:]
+        return "unpaired", word(node)
 
     def key(self, module: Module, node: ast.AST) -> Hashable:
         """Equal for two expressions, of either version, that are taken to have the same value."""

@@ -1,13 +1,10 @@
 """Which calls of a file an edit may have given another meaning."""
 
 import ast
-from collections import defaultdict
 from typing import NamedTuple
 
 from migrate.semantics.model import Code
-from migrate.semantics.names.origins import import_name
 from migrate.semantics.names.references import references
-from migrate.semantics.names.scopes import local_name
 from migrate.source.module import Module
 from migrate.verify.callees import LIBRARY, is_operator
 from migrate.verify.pairing.alignment import Alignment, parts
@@ -17,29 +14,18 @@ _STRATEGIES = ("shard", "add_prim_attr")
 
 class Reach(NamedTuple):
     calls: set[ast.Call]
-    """Those of the old statements that were edited, or that use an import which was."""
+    """Those of the old statements that were edited, or that use a name whose import or definition was."""
     goes_further: bool
     """Such a statement makes or names something that may be called elsewhere."""
 
 
 def reach_of(alignment: Alignment) -> Reach:
     old, new = alignment.old, alignment.new
-    before, after = _imports(old), _imports(new)
-    rebound = {name for name in before if before[name] != after.get(name)}
-    if before.get("*") != after.get("*"):
-        return Reach(set(old.nodes(ast.Call)), True)
-    users = {old.statement(node) for name in rebound for node in old.names.get(name, ())}
+    users = {node for node in alignment.rebound if isinstance(node, ast.stmt)}
     statements = {*alignment.changed[0], *users}, set(alignment.changed[1])
     calls = {part for statement in statements[0] for part in parts(statement) if isinstance(part, ast.Call)}
     is_renamed = bool(users) or not _called(old, statements[0]) <= _called(new, statements[1])
     return Reach(calls, is_renamed or any(map(_hands_on, (old, new), statements)))
-
-
-def _imports(module: Module) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for alias in module.import_aliases:
-        found[local_name(alias)].add(import_name(module, alias))
-    return found
 
 
 def _called(module: Module, statements: set[ast.stmt]) -> set[str]:

@@ -30,7 +30,11 @@ def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
         partner = alignment.partners.get(statement)
         if partner is None:
             yield from () if finder.is_accounted(statement) else [Remainder(statement, None)]
-        elif statement in alignment.edited or isinstance(statement, _DEFINITIONS):
+        elif (
+            statement in alignment.edited
+            or statement in alignment.rebound
+            or isinstance(statement, _DEFINITIONS)
+        ):
             yield from finder.between(statement, partner)
     for statement in _statements(alignment, alignment.new):
         if statement not in alignment.partners and not finder.is_accounted(statement):
@@ -82,7 +86,7 @@ class _Finder:
 
     def between(self, old: ast.AST, new: ast.AST) -> Iterator[Remainder]:
         alignment = self._alignment
-        if alignment.spelling(old) == alignment.spelling(new):
+        if old not in alignment.rebound and alignment.spelling(old) == alignment.spelling(new):
             return
         if new in self._accounted and (old in self._accounted or self._wraps(new, old)):
             return
