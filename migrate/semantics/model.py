@@ -1,7 +1,6 @@
 """All that a rule may ask about the user's code."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from migrate.semantics import programs
@@ -14,7 +13,7 @@ from migrate.semantics.inference.calls import MAX_PARTIALS, call_method
 from migrate.semantics.inference.evaluator import Evaluator, evaluator_of, shared_library
 from migrate.semantics.inference.members import super_of
 from migrate.semantics.inference.narrowing import is_defined_too
-from migrate.semantics.inference.questions import LOCAL, ROOTS, Caller, Nesting
+from migrate.semantics.inference.questions import LOCAL, ROOTS, Caller, Nesting, reaches_library
 from migrate.semantics.keywords import keywords_of
 from migrate.semantics.names.references import library_imports
 from migrate.semantics.pipelines import Placement, placements_of
@@ -228,12 +227,10 @@ class Code:
     def is_script(self) -> bool:
         return programs.is_script(self.project, self.module.path)
 
-    def imports_text(self, pattern: str) -> bool:
-        """Whether a line of this file, or of one that it imports, has a match. If not, none needs parsing."""
-        files = self.project.graph.imported_by([self.module.path]) - {self.module.path}
-        return bool(re.search(pattern, self.module.text, re.MULTILINE)) or any(
-            self.project.texts.has_text(path, pattern) for path in files
-        )
+    @property
+    def reaches_library(self) -> bool:
+        """Whether this file imports MindSpore, itself or through others."""
+        return reaches_library(self.module)
 
     @property
     def own_modes(self) -> frozenset[Mode]:

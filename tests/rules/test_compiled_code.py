@@ -213,6 +213,18 @@ def test_each_script_that_runs_a_network_gets_its_old_mode():
     assert not result.remaining
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "class Wide(nn.Dense): ...\nWide(2, 2)(x)\n",
+        "Runner = ms.Model  # by another name\nRunner(net).eval(data)\n",
+    ],
+)
+def test_a_network_is_found_however_it_is_spelled(script):
+    _, result = upgrade(IMPORTS + script, select=("default-mode",))
+    assert [finding.rule for finding in result.findings] == ["default-mode"]
+
+
 def test_the_mode_is_set_below_the_import_that_it_needs():
     head, rest = "from mindspore.nn import Cell\n", "class Net(Cell): ...\nNet()(1)\n"
     imported, mode = "from mindspore import GRAPH_MODE, set_context\n", "\nset_context(mode=GRAPH_MODE)\n"

@@ -187,3 +187,11 @@ def test_a_guard_that_cannot_be_read_hides_nothing(helper):
     assert_reported(
         clean(f"{HEAD}{helper}\nif newer(V):\n    ms.ms_function(f)\n"), "ms-function", "worked out"
     )
+
+
+@pytest.mark.parametrize("test", ['RUNNING > "2.2"', 'running() > "2.2"', "float(RUNNING[:3]) >= 2.3"])
+def test_a_version_whose_name_does_not_say_so(test):
+    env = "import mindspore\nRUNNING = mindspore.__version__\ndef running():\n    return RUNNING\n"
+    net = f"from env import RUNNING, running\nNEW = {test}\n"
+    _, result = upgrade_project({"env.py": env, "net.py": net})
+    assert [finding.rule for finding in result.findings] == ["version-test"]

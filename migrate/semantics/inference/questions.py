@@ -23,6 +23,7 @@ from migrate.semantics.values import (
     Why,
 )
 from migrate.source.module import Module, Place
+from migrate.source.query import query
 
 # Each limit is part of the question, so an answer does not depend on what was asked before.
 MAX_DEPTH = 3
@@ -132,8 +133,9 @@ def unknown(why: Why, term: Term | Place) -> Unknown:
 
 def from_outside(why: Why, term: Term | Place) -> Unknown:
     """A value that unseen code hands to a file. If the file cannot reach MindSpore, it expects none of it."""
-    module = term.module
-    is_foreign = not library_imports(module, LIBRARY) and not module.project.graph.reaches(
-        module.path, LIBRARY
-    )
-    return Unknown(why, Place(module, term.node), is_foreign)
+    return Unknown(why, Place(term.module, term.node), not reaches_library(term.module))
+
+
+@query
+def reaches_library(module: Module) -> bool:
+    return bool(library_imports(module, LIBRARY)) or module.project.graph.reaches(module.path, LIBRARY)

@@ -1,7 +1,6 @@
 """The bytes of a project's files, and the searches of them that choose which to parse."""
 
 import codecs
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -74,10 +73,6 @@ class Texts:
     def mentioning(self, family: Family, text: str) -> list[Path]:
         needle = text.encode()
         return [path for path in family.files if needle in self.skim(path)]
-
-    @query
-    def has_text(self, path: Path, pattern: str) -> bool:
-        return re.search(pattern.encode(), self.skim(path), re.MULTILINE) is not None
 
     @query
     def assigning(self, family: Family, name: str) -> list[Path]:

@@ -24,7 +24,6 @@ from migrate.rules.kit import (
 
 _TRAINER = f"{LIBRARY}.nn.TrainOneStepCell"
 _RUN = [f"{MODEL}.{word}" for word in ("train", "fit", "eval", "predict")]
-_NETWORK = r"def +construct\b|Cell\b|Model(?:[(,)]| +as |\r?$)"
 
 
 def default_mode(site: NodeSite[ast.Module]) -> Proposal | None:
@@ -32,9 +31,7 @@ def default_mode(site: NodeSite[ast.Module]) -> Proposal | None:
     if not site.predates() or site.predates("1.3"):
         return None
     code = site.code
-    if not code.is_script or code.own_modes != {Mode.DEFAULT} or not code.imports_text(LIBRARY):
-        return None
-    if not code.imports_text(_NETWORK):
+    if not code.reaches_library or not code.is_script or code.own_modes != {Mode.DEFAULT}:
         return None
     seen: set[Place] = set()
     for call in sorted(calls_in(site.module, None), key=lambda call: start_of(call.node)):

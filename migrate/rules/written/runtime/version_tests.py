@@ -26,6 +26,7 @@ from migrate.rules.kit import (
 
 # Not `conversion`, `solver` or `server`.
 _WORD = re.compile(r"ver(?:sion(?<!conversion)(?<!inversion)|(?<![aeioulr]ver)(?:\b|_))|get_distribution")
+_RELEASE = re.compile(r"[12]\.\d")
 _PARSE = "packaging.version.parse"
 _PLAIN_VERSION = re.compile(r"\d+(\.\d+)*((a|b|rc)\d+)?")
 _PROBE = "7.8.9"
@@ -35,7 +36,7 @@ _PARTS = {(7, 8): "release[:2]", (7, 8, 9): "release", (8,): "minor", (9,): "mic
 
 def version_tests(site: NodeSite[ast.Module]) -> list[Proposal]:
     module = site.module
-    if not any(asks_release(module, node) for node in _naming_version(module)):
+    if not any(asks_release(module, node) for node in (*_naming_version(module), *_naming_release(module))):
         return []
     nodes: list[ast.expr] = [*module.nodes(ast.Compare), *filter(_may_test, module.nodes(ast.Call))]
     tests = [node for node in nodes if asks_release(module, node)]
@@ -57,6 +58,17 @@ def _naming_version(module: Module) -> Iterator[ast.AST]:
             while isinstance(parent := module.parents[node], ast.expr):
                 node = parent
             yield node
+
+
+def _naming_release(module: Module) -> Iterator[ast.Compare]:
+    """The comparisons with something that reads like a release, whatever the other side is called."""
+    for node in module.nodes(ast.Compare):
+        for side in (node.left, *node.comparators):
+            match side:
+                case ast.Constant(str() | float() as bound) if _RELEASE.match(str(bound)):
+                    yield node
+                case ast.Tuple([ast.Constant(1 | 2), ast.Constant(), *_]):
+                    yield node
 
 
 def _may_test(call: ast.Call) -> bool:
