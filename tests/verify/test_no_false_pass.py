@@ -2,6 +2,7 @@
 
 import pytest
 
+from migrate.verify.pairing.sites import find_sites
 from tests.helpers import clean
 from tests.verify.edits import IMPORTS, by_hand, planned, verdicts
 
@@ -198,3 +199,16 @@ def test_a_name_that_is_not_called_and_comes_from_elsewhere(old, new, found):
     files = {"one.py": "kind = 1\n", "other.py": "kind = 2\n"}
     before, after = (files | {"model.py": f"{IMPORTS}{line}\nkinds = [kind]\n"} for line in (old, new))
     assert verdicts(by_hand(before, after)) == found
+
+
+def test_a_file_that_meets_an_internal_error_is_unchecked_and_the_others_go_on(monkeypatch):
+    def failing(alignment, **settings):
+        assert alignment.old.path.name != "a.py"
+        return find_sites(alignment, **settings)
+
+    monkeypatch.setattr("migrate.verify.verdicts.find_sites", failing)
+    monkeypatch.setattr("tests.verify.edits.faultless", list)
+    code = f"{IMPORTS}layer = nn.Dense(2, 3)\n"
+    first, second = planned({"a.py": code, "b.py": code})
+    assert (first.verdict, second.verdict) == ("unchecked", "matches")
+    assert "internal error" in first.detail

@@ -25,16 +25,12 @@ class Remainder(NamedTuple):
 def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
     if alignment.is_verbatim(alignment.old.tree, alignment.new.tree):
         return
-    finder = _Finder(programs, alignment)
+    finder, changed = _Finder(programs, alignment), alignment.edited | alignment.rebound
     for statement in _statements(alignment, alignment.old):
         partner = alignment.partners.get(statement)
         if partner is None:
             yield from () if finder.is_accounted(statement) else [Remainder(statement, None)]
-        elif (
-            statement in alignment.edited
-            or statement in alignment.rebound
-            or isinstance(statement, _DEFINITIONS)
-        ):
+        elif statement in changed or isinstance(statement, _DEFINITIONS):
             yield from finder.between(statement, partner)
     for statement in _statements(alignment, alignment.new):
         if statement not in alignment.partners and not finder.is_accounted(statement):
