@@ -73,7 +73,11 @@ def linked_query(
             answer = (answers := owner.links[function]).get(arguments, _UNASKED)
             if answer is _UNASKED:
                 answers[arguments] = in_a_circle
-                answer = answers[arguments] = function(owner, *arguments)
+                try:
+                    answer = answers[arguments] = function(owner, *arguments)
+                except BaseException:
+                    del answers[arguments]
+                    raise
             return answer
 
         return cached
