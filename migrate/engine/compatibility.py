@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -100,6 +100,8 @@ class Surveyor(Worker):
             Catalogue(rules, history, release, options.chosen, self._agreement) for release in self._releases
         )
 
+        self._work: dict[Module, SharedWork] = defaultdict(dict)
+
     def close(self) -> None:
         self._others[-1].close()
 
@@ -108,11 +110,21 @@ class Surveyor(Worker):
         return self._others[-1].project_of(file)
 
     def _handle(self, project: Project, files: Sequence[SourceFile]) -> list[FileResult]:
-        surveys = {file.path: self._count(list(self._survey(project, file))) for file in files}
-        return [
-            SurveyedFile(**vars(result), **surveys[result.file.path])
-            for result in super()._handle(project, files)
-        ]
+        try:
+            surveys = {file.path: self._count(list(self._survey(project, file))) for file in files}
+            results = super()._handle(project, files)
+        finally:
+            self._work.clear()
+        return [SurveyedFile(**vars(result), **surveys[result.file.path]) for result in results]
+
+    def _first_check(self, module: Module, run: Mapping[Path, SourceFile]) -> Check:
+        if self.options.asked:  # The survey knows no patch release that the history lacks.
+            return super()._first_check(module, run)
+
+        def check(index: int) -> Check:
+            return Check(module, self._agreement.catalogues[index], self.options, run, self._work[module])
+
+        return self._agreement.for_one(self._releases.index(self.options.target), check)[1]
 
     def _survey(self, project: Project, file: SourceFile) -> Iterator[_Found]:
         if file.language == "dependencies":
@@ -127,11 +139,9 @@ class Surveyor(Worker):
             yield from self._survey_program(project.open(file.path, document.text), document, file)
 
     def _survey_program(self, module: Module, document: Document, file: SourceFile) -> Iterator[_Found]:
-        work: SharedWork = {}
-
         def check(index: int) -> Check:
             catalogue, options = self._agreement.catalogues[index], self._others[index].options
-            return Check(module, catalogue, options, self.run_of(file), work)
+            return Check(module, catalogue, options, self.run_of(file), self._work[module])
 
         for releases, found in self._agreement.for_all(check):
             findings, undecided = (found.findings(proposals, document) for proposals in found.resolution)

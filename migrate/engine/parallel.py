@@ -55,6 +55,13 @@ def handle_all(
             )
 
 
+def worker_after_run(make_worker: MakeWorker) -> Worker:
+    """One for what `handle_all` has left, with what this process has read already."""
+    global _worker
+    _worker = _worker or make_worker()
+    return _worker
+
+
 def _cores() -> int:
     """Those that this process may use: a cluster's job gets few of its machine's."""
     if sys.platform == "linux":

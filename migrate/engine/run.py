@@ -1,14 +1,13 @@
 """Run the rules over many files, and put the results together."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from migrate.engine.files.tree import FileTree
 from migrate.engine.model import FileResult, Finding, Location, Options, Problem, Result, SourceFile
-from migrate.engine.parallel import handle_all
+from migrate.engine.parallel import handle_all, worker_after_run
 from migrate.engine.worker import Worker, catalogue_for
 
 
@@ -32,8 +31,7 @@ def run(
         results[result.file.path] = result if result.file.editable else _unedited(result)
         advance(1)
     if waiting := [path for path, result in results.items() if result.partners and not result.rewrite]:
-        with closing(make_worker()) as last:
-            _rewrite_groups(results, waiting, last)
+        _rewrite_groups(results, waiting, worker_after_run(make_worker))
     return summarise(options, [results[file.path] for file in files if file.path in results], problems)
 
 

@@ -17,6 +17,7 @@ from migrate.rules.catalogue import Catalogue
 from migrate.rules.loader import load_rules
 from migrate.rules.matching.evidence import evidence
 from migrate.semantics.names.project import LARGE_FILE_BYTES, Project
+from migrate.source.module import Module
 from migrate.source.text import LINE_END, SourceError
 
 if TYPE_CHECKING:
@@ -124,22 +125,21 @@ class Worker:
         if more.rewrite:
             result.rewrite = Rewrite(file, data, more.rewrite.new)
 
+    def _first_check(self, module: Module, run: Mapping[Path, SourceFile]) -> Check:
+        return Check(module, self.catalogue, self.options, run)
+
     def _handle_python(
         self, project: Project, documents: dict[Path, Document], run: Mapping[Path, SourceFile]
     ) -> list[FileResult]:
         first: dict[Path, Check] = {}
 
-        def check(path: Path, text: str) -> Check:
-            options = (
-                replace(self.options, with_edits=False, with_statements=False)
-                if path in first
-                else self.options
-            )
+        def check_again(path: Path, text: str) -> Check:
+            options = replace(self.options, with_edits=False, with_statements=False)
             return Check(project.open(path, text), self.catalogue, options, run)
 
         results = {}
         for path, document in documents.items():
-            found = first[path] = check(path, document.text)
+            found = first[path] = self._first_check(project.open(path, document.text), run)
             findings = found.findings(found.resolution.findings, document)
             undecided = found.findings(found.resolution.undecided, document)
             results[path] = result = FileResult(run[path], findings, undecided, findings)
@@ -149,7 +149,7 @@ class Worker:
                 result.evidence = evidence(found.module, self.catalogue)
         if self.options.rewrite and any(map(fixes_of, first.values())):
             try:
-                last, passes = rewrite(first, check)
+                last, passes = rewrite(first, check_again)
             except NeedsPartners as needed:
                 for result in results.values():
                     result.partners = frozenset(needed.paths)

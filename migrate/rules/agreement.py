@@ -25,10 +25,13 @@ class Agreement:
         """Do some work for as few targets as will cover all. It gets the position of each."""
         left = (1 << len(self.catalogues)) - 1
         while left:
-            self._at = left.bit_length() - 1
-            releases, result = self._watch(lambda: work(self._at))
+            releases, result = self.for_one(left.bit_length() - 1, work)
             yield releases & left, result
             left &= ~releases
+
+    def for_one(self, index: int, work: Callable[[int], _Result]) -> tuple[Releases, _Result]:
+        self._at = index
+        return self._watch(lambda: work(index))
 
     def once(self, known: list[tuple[Releases, _Result]], work: Callable[[], _Result]) -> _Result:
         """A part of such work, which is only done if none of its known results holds."""
