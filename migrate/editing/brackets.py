@@ -4,6 +4,7 @@ import keyword
 import re
 import tokenize
 from dataclasses import dataclass
+from functools import lru_cache
 
 from migrate.editing.tokens import FragmentToken, tokens
 from migrate.source.text import LINE_END, Lines
@@ -98,9 +99,15 @@ class Fragment:
         return bool(margins) and all(margins) and "\t" not in self.text
 
 
+@lru_cache(maxsize=16)
+def fragment_of(text: str) -> Fragment:
+    """Laying out one statement asks several questions about the same text."""
+    return Fragment(text)
+
+
 def realigned(text: str) -> str:
     """Put each line back under its bracket. A hanging line moves with the line that opens it."""
-    fragment = Fragment(text)
+    fragment = fragment_of(text)
     lines = fragment.lines
     shifts: dict[int, int] = {}
     pieces, position = [], 0

@@ -8,21 +8,28 @@ from operator import attrgetter
 from migrate.editing.tokens import tokens
 from migrate.source.ignores import is_about_next_line
 from migrate.source.module import Module
+from migrate.source.query import query
 from migrate.source.text import Span
 
-_NOT_CODE = (tokenize.COMMENT, tokenize.NL)
+_NOT_CODE = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE)
 _end_line = attrgetter("end_lineno")
 
 
 def logical_line(module: Module, offset: int) -> Span | None:
     """The one that holds an offset, else the next. With indentation and comment, without line end."""
+    start = _known_start(module, module.lines.position(offset)[0])
+    while (line := _next_line(module, start)) and line.end < offset:
+        start = line.end
+    return line
+
+
+@query
+def _next_line(module: Module, offset: int) -> Span | None:
     lines, start = module.lines, None
-    for token in tokens(module.text, _known_start(module, lines.position(offset)[0]), len(module.text)):
-        if token.type == tokenize.NEWLINE:
-            if start is not None and offset <= token.start:
-                return Span(start, lines.around(token.start).end)
-            start = None
-        elif start is None and token.type not in _NOT_CODE:
+    for token in tokens(module.text, offset, len(module.text)):
+        if token.type == tokenize.NEWLINE and start is not None:
+            return Span(start, lines.around(token.start).end)
+        if start is None and token.type not in _NOT_CODE:
             start = lines.around(token.start).start
     return None
 

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from migrate.editing.brackets import Fragment, realigned
+from migrate.editing.brackets import fragment_of, realigned
 from migrate.editing.edits import Replacement, narrowed, splice
 from migrate.editing.logical_lines import above_directives, logical_line
 from migrate.editing.style import Style
@@ -79,7 +79,7 @@ def _reflowed(module: Module, line: Span, inside: list[Replacement], style: Styl
     new = plain
     needs_look = LINE_END.search(old) or any(map(style.is_long, LINE_END.split(plain)))
     if needs_look and len(plain) < _MAX_STATEMENT and not _is_fixed(module, plain):
-        realigns = Fragment(old).is_aligned
+        realigns = fragment_of(old).is_aligned
         new = realigned(plain) if realigns else plain
         long = {row.strip() for row in LINE_END.split(old) if style.is_long(row)}
         # An edit in a line that was too long already breaks no check.
@@ -92,4 +92,4 @@ def _is_fixed(module: Module, text: str) -> bool:
     """The code behind a line magic has to stay in its line."""
     from migrate.source.notebook.magics import has_mask
 
-    return (module.path.suffix.lower() == ".ipynb" and has_mask(text)) or Fragment(text).has_long_string
+    return (module.path.suffix.lower() == ".ipynb" and has_mask(text)) or fragment_of(text).has_long_string

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from migrate.editing.brackets import Fragment, Word, realigned
+from migrate.editing.brackets import Fragment, Word, fragment_of, realigned
 from migrate.editing.edits import Replacement, splice
 from migrate.editing.style import Style
 from migrate.source.text import LINE_END, Span
@@ -53,7 +53,7 @@ def wrapped(text: str, layout: Layout, *, exempt: Collection[str] = (), realigns
         long = (number for number, row in rows if layout.style.is_long(row) and row.strip() not in exempt)
         if (number := next(long, None)) is None:
             return text
-        options = _LongLine(Fragment(text), number, layout).options() if breaks else ()
+        options = _LongLine(fragment_of(text), number, layout).options() if breaks else ()
         for change, _ in zip(options, tries, strict=False):
             option = splice(text, sorted(change))
             if done := fitted(realigned(option) if realigns else option, breaks - 1):
