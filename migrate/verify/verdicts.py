@@ -1,7 +1,7 @@
 """Judge every site and every other edit in the two versions of one file."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from migrate.api.model import Absent
@@ -20,7 +20,7 @@ from migrate.verify.evaluation.trials import Outcome
 from migrate.verify.judgement import IF_WRITTEN_FOR, Judge, Releases
 from migrate.verify.model import SiteVerdict
 from migrate.verify.pairing.alignment import Alignment
-from migrate.verify.pairing.programs import Programs
+from migrate.verify.pairing.programs import Programs, library_name
 from migrate.verify.pairing.remainders import Remainder, remainders
 from migrate.verify.pairing.sites import CheckedCall, find_sites, operator_makers
 from migrate.verify.reference.registry import REFERENCES
@@ -64,6 +64,8 @@ def judged(programs: Programs, alignment: Alignment, options: Options, by_hand: 
             # Whatever its verdict, these are not to be reported twice.
             programs.accounted.update(filter(None, (before, after)), operator_makers(alignment, site))
     for edit in remainders(programs, alignment):
+        if edit.old and _never_worked(filter(None, [library_name(old, edit.old)]), options):
+            continue
         found = _guarded(_edit_outcome, programs, alignment, releases, edit)
         name, outcome = ("edit", found) if isinstance(found, Outcome) else found
         if by_hand and outcome.verdict == "unchecked" and not Code(old).may_meet_library:
@@ -96,7 +98,8 @@ def _edit_outcome(
 
 def _outcome(judge: Judge, site: CheckedCall, by_hand: bool, options: Options) -> Outcome | None:
     """None for a call that is no site after all."""
-    if site.name not in REFERENCES and _never_worked(judge.alignment.old, site, options):
+    names = function_names(judge.alignment.old, site.call)
+    if site.rewritten and site.name not in REFERENCES and _never_worked(names, options):
         return None
     if not site.rewritten:
         return (
@@ -106,14 +109,10 @@ def _outcome(judge: Judge, site: CheckedCall, by_hand: bool, options: Options) -
     return None if by_hand and site.is_guess and not (outcome.old_runs and site.pairs) else outcome
 
 
-def _never_worked(old: Module, site: CheckedCall, options: Options) -> bool:
-    """The old release lacks the name too, so there is no result to keep. `check` reports such a call."""
-    if options.source is None or not site.rewritten:
-        return False
-    lookup = catalogue_for(options).history.lookup
-    return {lookup(name, options.source) is Absent.MISSING for name in function_names(old, site.call)} == {
-        True
-    }
+def _never_worked(names: Iterable[str], options: Options) -> bool:
+    """The old release lacks the name too, so there is no result to keep. `check` reports such a name."""
+    source, lookup = options.source, catalogue_for(options).history.lookup
+    return source is not None and {lookup(name, source) is Absent.MISSING for name in names} == {True}
 
 
 def _releases(old: Module, options: Options) -> Releases:

@@ -9,6 +9,7 @@ from migrate.semantics.arguments import written_items
 from migrate.semantics.model import Code
 from migrate.signature import BindError, bind
 from migrate.source.module import Module, Place
+from migrate.source.query import linked_query
 from migrate.verify.callees import own_arguments, partial_behind
 from migrate.verify.evaluation.interpreter import label_of
 from migrate.verify.reference.registry import Behaviour, Parameters, references_for
@@ -105,3 +106,14 @@ def overload(name: str, release: Release, call: Call) -> tuple[Behaviour, Given]
         except BindError as error:
             problem = f"for `{name}` of {label(release)}, the call {error}"
     raise Raises(problem or f"`{name}` does not exist, or cannot be called, in {label(release)}")
+
+
+@linked_query()
+def written_overload(
+    module: Module, call: ast.Call, name: str, release: Release, is_method: bool
+) -> tuple[Behaviour, Given]:
+    """The same for a call in the source, which every trial makes again."""
+    arguments = written_call(module, call)
+    if is_method:
+        arguments.positional.insert(0, Place(module, getattr(call.func, "value", call)))
+    return overload(name, release, arguments)

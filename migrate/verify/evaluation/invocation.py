@@ -33,6 +33,7 @@ from migrate.verify.evaluation.arguments import (
     bind_roles,
     overload,
     written_call,
+    written_overload,
 )
 from migrate.verify.evaluation.expressions import apply, opaque_part
 from migrate.verify.evaluation.interpreter import Interpreter, label_of
@@ -111,11 +112,8 @@ class CallInterpreter(Interpreter):
             receiver = self.evaluate(module, node.func.value, TENSOR)
             return self.call_member(receiver, node.func.attr, *self._values(written_call(module, node), AXIS))
         if name in REFERENCES:
-            arguments = written_call(module, node)
-            if not names:
-                arguments.positional.insert(0, Place(module, getattr(node.func, "value", node)))
             self.evaluated.add(node)
-            return self._run(*overload(name, self.release, arguments))
+            return self._run(*written_overload(module, node, name, self.release, not names))
         return self._added_call(module, node, kind)
 
     def _is_plain_array(self, module: Module, node: ast.expr) -> bool:
@@ -287,8 +285,7 @@ class CallInterpreter(Interpreter):
         probed: list[str] | None = None,
     ) -> Any:
         values = {} if values is None else values
-        defaults = {**found.parameters.defaults, **(found.inputs.defaults if found.inputs else {})}
-        waiting = [*given, *(probed or ())]
+        defaults, waiting = found.defaults, [*given, *(probed or ())]
         values.update({role: value for role, value in defaults.items() if role not in waiting}, **found.fixed)
         if "owner" in found.fixed:
             values["owner"] = self.owner

@@ -87,10 +87,11 @@ class _Tally:
             self.failures.append(found)
         else:
             self.errors.append(found)
-        self.is_numeric |= _size(expected) > 0 or isinstance(expected, (int, float, Refusal))
+        size = _size(expected)
+        self.is_numeric |= size > 0 or isinstance(expected, (int, float, Refusal))
         self.is_object = isinstance(expected, Record)
         self.refusals += isinstance(expected, Refusal)
-        if _size(expected) > _LARGE:
+        if size > _LARGE:
             self.wanted = _TRIALS_IF_LARGE
 
     @property

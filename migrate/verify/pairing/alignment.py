@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import takewhile
@@ -84,6 +84,11 @@ def _scopes(module: Module) -> dict[tuple[str, ...], tuple[ast.AST, list[ast.stm
     return found
 
 
+def _simple_text(module: Module, statement: ast.stmt) -> str:
+    """Nothing for one that holds others."""
+    return "" if hasattr(statement, "body") or hasattr(statement, "cases") else module.source(statement)
+
+
 def best_pairs(
     old: Sequence[Item], new: Sequence[Item], score: Callable[[Item, Item], float]
 ) -> Iterator[tuple[Item, Item]]:
@@ -157,7 +162,7 @@ class Alignment:
 
     def _align_block(self, old: list[ast.stmt], new: list[ast.stmt]) -> None:
         old, new = self._unpaired(old), self._unpaired(new)
-        left, right = [*map(self.spelling, old)], [*map(self.spelling, new)]
+        left, right = self._readings(old, new)
         if left == right:
             blocks = [(0, 0, len(old))]
         else:
@@ -166,6 +171,16 @@ class Alignment:
             for offset in range(length):
                 self._pair(old[start + offset], new[other + offset])
         self._pair_alike(old, new)
+
+    def _readings(self, old: list[ast.stmt], new: list[ast.stmt]) -> list[list[Hashable]]:
+        """Most statements keep their text, which is far quicker to compare than their trees."""
+        texts = {item: _simple_text(self.old, item) for item in old}
+        texts |= {item: _simple_text(self.new, item) for item in new}
+        kept = {texts[item] for item in old} & {texts[item] for item in new} - {""}
+        return [
+            [texts[item] if texts[item] in kept else self.spelling(item) for item in side]
+            for side in (old, new)
+        ]
 
     def _pair_alike(self, old: list[ast.stmt], new: list[ast.stmt]) -> None:
         same: dict[object, list[ast.stmt]] = defaultdict(list)

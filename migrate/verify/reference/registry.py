@@ -82,10 +82,19 @@ class Behaviour:
     def covers(self, role: str) -> bool:
         return role in self._declared or "settings" in self._declared
 
+    @cached_property
+    def _kinds(self) -> dict[str, Sampler]:
+        notes = (
+            (role, getattr(item.annotation, "__metadata__", ())) for role, item in self._declared.items()
+        )
+        return {role: note[0] for role, note in notes if note}
+
     def kind(self, role: str) -> Sampler:
-        declared = self._declared.get(role)
-        kind: Sampler = getattr(declared and declared.annotation, "__metadata__", (ANY,))[0]
-        return kind
+        return self._kinds.get(role, ANY)
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return self.parameters.defaults | (self.inputs.defaults if self.inputs else {})
 
 
 REFERENCES: dict[str, list[Behaviour]] = defaultdict(list)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 MAX_ELEMENTS = 2**23
+_SMALL = 1024
 
 
 class Raises(Exception):
@@ -78,9 +80,18 @@ def affordable(shape: Iterable[int]) -> tuple[int, ...]:
 def distinct(shape: Iterable[int], seed: int = 0) -> Array:
     """Values between -2 and 2, no two of them equal, in no order."""
     sizes = affordable(shape)
-    generator, size = np.random.default_rng(seed), math.prod(sizes)
+    size = math.prod(sizes)
+    return (_small_shuffled(size, seed).copy() if size <= _SMALL else _shuffled(size, seed)).reshape(sizes)
+
+
+def _shuffled(size: int, seed: int) -> Array:
+    generator = np.random.default_rng(seed)
     steps = generator.permutation(size) + generator.uniform(0.2, 0.8, size)
-    return np.asarray(steps * 4 / max(size, 1) - 2, np.float32).reshape(sizes)
+    return np.asarray(steps * 4 / max(size, 1) - 2, np.float32)
+
+
+# Every site's trials use the same seeds, and starting a generator takes longer than drawing from it.
+_small_shuffled = lru_cache(maxsize=2048)(_shuffled)
 
 
 def spread(value: Any, count: int) -> Any:
