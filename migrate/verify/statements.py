@@ -9,6 +9,7 @@ from migrate.api.releases import Release, label, parse_release
 from migrate.semantics.model import Code
 from migrate.semantics.values import ARRAY, INT, LIKELY, LIST, NOT, OPTIMIZER, PARAMETER, SURE, TENSOR
 from migrate.source.module import Place
+from migrate.verify.callees import own_definition
 from migrate.verify.evaluation.expressions import OPERATORS, apply
 from migrate.verify.evaluation.interpreter import label_of
 from migrate.verify.evaluation.invocation import CallInterpreter
@@ -49,6 +50,10 @@ class EditJudge:
                 return "division", self._division(old, new)
             case Remainder(ast.Attribute(value, "data"), ast.expr() as new) if self._is_same(value, new):
                 return "Parameter.data", self._data(value)
+            case Remainder(ast.Attribute(value, "data"), ast.Call(helper, [new], [])) if self._is_same(
+                value, new
+            ):
+                return "Parameter.data", self._data_helper(helper)
             case Remainder(ast.expr() as old, ast.expr() as new) if library_name(self.alignment.old, old):
                 return "name", self._name(old, new)
             case Remainder(ast.expr() as old, ast.Call(maker, [inner], [])) if self._is_same(old, inner):
@@ -156,6 +161,21 @@ class EditJudge:
         if held.is_a(PARAMETER, TENSOR) not in (SURE, LIKELY) or held.is_seen_as(ARRAY):
             return Outcome("unchecked", f"`{label_of(holder)}` is not seen to be a Parameter")
         return Outcome("matches", "`data` was the Parameter itself")
+
+    def _data_helper(self, callee: ast.expr) -> Outcome:
+        """It has to give a Parameter itself, and the `data` of anything else."""
+        definition = own_definition(self.alignment.new, callee)
+        match definition and definition.node:
+            case ast.FunctionDef(
+                args=ast.arguments(posonlyargs=[], args=[ast.arg(word)]),
+                body=[ast.Return(ast.IfExp(ast.Call(test, [subject, cls], []), chosen, otherwise))],
+                decorator_list=[],
+            ) if definition:
+                names = [short_name(library_name(definition.module, node) or "") for node in (test, cls)]
+                values = [*map(ast.unparse, (subject, chosen, otherwise))]
+                if names == ["builtins.isinstance", PARAMETER] and values == [word, word, f"{word}.data"]:
+                    return Outcome("matches", "a Parameter is its own `data`, and all else keeps its own")
+        return NOT_COVERED
 
     def _name(self, old: ast.expr, new: ast.expr) -> Outcome:
         before, after = (

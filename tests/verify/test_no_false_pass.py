@@ -212,3 +212,27 @@ def test_a_file_that_meets_an_internal_error_is_unchecked_and_the_others_go_on(m
     first, second = planned({"a.py": code, "b.py": code})
     assert (first.verdict, second.verdict) == ("unchecked", "matches")
     assert "internal error" in first.detail
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"),
+    [
+        ("value if isinstance(value, ms.Parameter) else value.data", "matches"),
+        ("value if isinstance(value, ms.Tensor) else value.data", "unchecked"),
+        ("value.data if isinstance(value, ms.Parameter) else value", "unchecked"),
+        ("value if isinstance(value, ms.Parameter) else value", "unchecked"),
+    ],
+)
+def test_a_helper_for_the_data_of_a_parameter(result, verdict):
+    old = "def reset(layer):\n    layer.weight.data.set_data(0)\n"
+    new = old.replace("layer.weight.data", "own(layer.weight)") + f"def own(value):\n    return {result}\n"
+    assert verdicts(by_hand(old, new, source="2.3")) == [verdict]
+    assert verdicts(planned(old, source="2.3")) == ["matches"]
+
+
+def test_a_chain_of_methods_that_became_nested_calls_is_paired_link_by_link():
+    code = "def spread(find, x, n):\n    return find(x, dim=-1).values.repeat(2, 1).transpose(0, 1)\n"
+    sites = planned(code, source="2.3")
+    [inner] = [site for site in sites if site.operator == "Tensor.repeat"]
+    assert inner.new == "_repeat_elements(find(x, dim=-1).values, 2, 1)"
+    assert "differs" not in verdicts(sites)

@@ -39,7 +39,11 @@ def counterparts(alignment: Alignment, target: ast.expr, rearranged: Collection[
         # The call that moved its arguments answers for their order.
         if may_move and (twin := _twin(alignment, old, new, target)):
             return [(target, twin), *pairs[::-1]]
-        found = _among_parts(alignment, old, new, child, may_move) or _most_alike(alignment, child, new)
+        found = _among_parts(alignment, old, new, child, may_move)
+        if found is None and isinstance(child, ast.Attribute) and alignment.old.call_of(child):
+            # A method may have become a function, which takes the receiver as an argument.
+            continue
+        found = found or _most_alike(alignment, child, new)
         if found is None:
             break
         old, new = child, found

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from migrate.semantics.model import Code
-from migrate.semantics.names.references import references
+from migrate.semantics.names.references import Reference, references
 from migrate.source.module import Module
 from migrate.verify.callees import LIBRARY, is_operator
 from migrate.verify.pairing.alignment import Alignment, parts
@@ -24,21 +24,24 @@ def reach_of(alignment: Alignment) -> Reach:
     users = {node for node in alignment.rebound if isinstance(node, ast.stmt)}
     statements = {*alignment.changed[0], *users}, set(alignment.changed[1])
     calls = {part for statement in statements[0] for part in parts(statement) if isinstance(part, ast.Call)}
-    is_renamed = bool(users) or not _called(old, statements[0]) <= _called(new, statements[1])
-    return Reach(calls, is_renamed or any(map(_hands_on, (old, new), statements)))
+    before, after = map(_named_in, (old, new), statements)
+    is_renamed = bool(users) or not _called(before) <= _called(after)
+    return Reach(calls, is_renamed or any(map(_hands_on, (old, new), statements, (before, after))))
 
 
-def _called(module: Module, statements: set[ast.stmt]) -> set[str]:
+def _named_in(module: Module, statements: set[ast.stmt]) -> list[Reference]:
     named = references(module, LIBRARY) if statements else []
-    return {item.name for item in named if item.call and module.statement(item.node) in statements}
+    return [item for item in named if module.statement(item.node) in statements]
 
 
-def _hands_on(module: Module, statements: set[ast.stmt]) -> bool:
+def _called(named: list[Reference]) -> set[str]:
+    return {item.name for item in named if item.call}
+
+
+def _hands_on(module: Module, statements: set[ast.stmt], named: list[Reference]) -> bool:
     """Whether one of them makes an operator or shards one, or takes a class or a function as a value."""
     kind = Code(module).library.kind
-    named = (item for item in references(module, LIBRARY) if module.statement(item.node) in statements)
     strategies = (node for word in _STRATEGIES for node in module.attributes.get(word, ()))
-    return bool(statements) and (
-        any(module.statement(node) in statements for node in strategies)
-        or any(is_operator(item.name) if item.call else kind(item.name) != "constant" for item in named)
+    return any(module.statement(node) in statements for node in strategies) or any(
+        is_operator(item.name) if item.call else kind(item.name) != "constant" for item in named
     )

@@ -24,7 +24,7 @@ _FAMILIES = {
     r"_checkparam": "checkparam",
     r"common\.initializer": "initializer",
     r"(?:common\.)?dtype": "mindspore",
-    r"common(?:\.tensor|\.api)?|train(?:\.serialization|\.model)?": "mindspore",
+    r"common(?:\.tensor|\.api|\.parameter)?|train(?:\.serialization|\.model)?": "mindspore",
     r"(?:common\.(?:tensor\.)?)?Tensor": "Tensor",
     r"(?:train\.(?:model\.)?)?Model": "Model",
     r"profiler(?:\.profiling|\.profiler)?": "mindspore",
