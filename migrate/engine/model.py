@@ -86,7 +86,7 @@ class Location(NamedTuple):
     cell: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     path: str
     line: int

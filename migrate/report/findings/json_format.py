@@ -8,9 +8,14 @@ from migrate.api.releases import label
 from migrate.engine.model import Finding, Result
 from migrate.engine.suggestion import Suggestion
 
+_KEYS = (
+    *("path", "line", "column", "end_line", "end_column", "rule", "kind", "release"),
+    *("message", "remedy", "fixable", "reason", "code", "never_worked"),
+)
+
 
 def finding_record(finding: Finding) -> dict[str, object]:
-    record = {key: value for key, value in vars(finding).items() if key not in ("edits", "related", "cell")}
+    record = {key: getattr(finding, key) for key in _KEYS}
     if finding.cell is not None:
         record["cell"] = finding.cell
     if finding.related:
