@@ -13,7 +13,10 @@ from migrate.errors import InputError
 Found = Definition | Absent
 
 _MISSING, _UNKNOWN = Absent.MISSING, Absent.UNKNOWN
-_SET_BY_PYTHON = {*dir(type), "__file__", "__path__", "__package__", "__spec__", "__loader__", "__weakref__"}
+_SET_BY_PYTHON = {
+    *dir(type),
+    *("__file__", "__path__", "__package__", "__spec__", "__loader__", "__weakref__", "__getstate__"),
+}
 
 
 @functools.cache
@@ -219,6 +222,9 @@ class History:
             is_lost = any(runs) and not runs[-1] and not later
             if shown[index]:
                 row.append(found)
+            elif name in _SET_BY_PYTHON:
+                # A run lists only what its Python's `object` lacks, and that depends on the Python.
+                row.append(_MISSING if holder is _MISSING else _UNKNOWN)
             else:
                 row.append(
                     _MISSING if is_lost or (holder is _MISSING and records.is_built(owner)) else _UNKNOWN

@@ -29,6 +29,14 @@ def test_a_timeline():
     assert present == ["2.2", "2.2.1"]
 
 
+def test_a_constructor_is_not_passed_its_class():
+    assert positional_names(find("communication._comm_helper.Backend").signature) == ["name"]
+
+
+def test_what_every_object_has_on_a_newer_python_is_not_lost():
+    assert find("_c_expression.Cell_.__getstate__") is not Absent.MISSING
+
+
 def test_members():
     assert positional_names(find("Tensor.repeat", OLD).signature) == ["repeats", "axis"]
     assert "column_order" in positional_names(find("dataset.MnistDataset.map", OLD).signature)

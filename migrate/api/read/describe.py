@@ -191,7 +191,11 @@ class _Describer:
             return None
         scope = function.owner
         signature = signature_of(function.node.args, lambda default: self._text(default, scope))
-        is_bound = scope.kind == "class" and "staticmethod" not in map(ast.unparse, _decorators(function))
+        is_static = "staticmethod" in map(ast.unparse, _decorators(function))
+        # `__new__` is given its class, with that decorator or without.
+        is_bound = scope.kind == "class" and (
+            not is_static or getattr(function.node, "name", "") == "__new__"
+        )
         return signature[1:] if is_bound and positional_names(signature) else signature
 
     def _text(self, node: ast.expr, scope: Thing) -> str:

@@ -97,11 +97,15 @@ def test_signatures_drop_self_and_resolve_constants():
                     @property
                     def shape(self): ...
                 class Child(Base): ...
+                class Word:
+                    @staticmethod
+                    def __new__(cls, text): ...
             """,
         }
     )
     expected = ["a", "/", "b='hybrid'", "*c", "d=(mindspore.Mode.FAST, -1)", "**e"]
     assert write_signature(find("m.Child").signature) == expected
+    assert write_signature(find("m.Word").signature) == ["text"]
     assert write_signature(find("m.Child.make").signature) == ["n"]
     assert (find("m.Child.size").kind, find("m.Child.shape").kind) == ("constant", "constant")
     assert find("m.Child.other") is find("Mode.SLOW") is Absent.MISSING
