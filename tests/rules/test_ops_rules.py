@@ -319,3 +319,10 @@ def test_a_function_whose_arguments_are_unseen_keeps_its_old_parameters(body, wo
     assert not result.remaining
     assert upgrade(old, source=None)[0] == old
     assert_reported(old, rule, adapters=False)
+
+
+@pytest.mark.parametrize("source", [None, "2.5"])
+@pytest.mark.parametrize("given", ["x", "mindspore.Tensor([1.0, 2.0])"])
+def test_a_grid_of_one_tensor_is_right_for_the_target(given, source):
+    code = f"import mindspore\n\ndef grid(x):\n    return mindspore.ops.meshgrid({given}, indexing='ij')\n"
+    assert_unchanged(code, source=source)
