@@ -233,3 +233,8 @@ def test_a_lost_method_is_reported_on_an_unknown_receiver():
     code = program("other.exec_checkpoint_graph()")
     assert_reported(code, "removed-name", "may be a Cell")
     assert_reported(code, "removed-name", "may be a Cell", source=None)
+
+
+def test_a_write_into_a_copy_that_a_helper_makes_leaves_the_array_alone():
+    helper = "def draw(image):\n    image = image.copy() if image.ndim else load()\n    image[0] = 1\n"
+    assert_unchanged(program("y = x + 1\ndraw(y.asnumpy())\nprint(y)") + helper)

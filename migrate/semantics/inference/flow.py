@@ -253,7 +253,9 @@ class _Follower:
         if node.attr in ("__call__", "construct") and not nesting:
             self.visit(read)
         elif call := module.call_of(node):
-            for owner in (CELL, PRIMITIVE, LIST, DICT):
+            # A copy of the object is another one, but an edit of all its uses has to reach that too.
+            holds_items = nesting or self.is_thorough
+            for owner in (CELL, PRIMITIVE, LIST, DICT) if holds_items else (CELL, PRIMITIVE):
                 if form := self.ask.library.form("calls", f"{owner}.{node.attr}"):
                     for inner in carried(form, 0, nesting):
                         self.visit(read.at(call, inner))
