@@ -194,11 +194,13 @@ class EditJudge:
         except Raises as error:
             return Outcome("differs", str(error))
         except KeyError:
+            if {short_name(before), short_name(after)} <= REFERENCES.keys():
+                return self._class(old, new, short_name(before))
             return Outcome("unchecked", f"there is no reference for `{short_name(before)}`")
         return Outcome("differs", f"it is `{short_name(after)}` and was `{short_name(before)}`")
 
     def _class(self, old: ast.expr, new: ast.expr, name: str) -> Outcome:
-        """A class that is passed on as a value, whose calls may be anywhere."""
+        """A class or a function that is passed on as a value, whose calls may be anywhere."""
         question = Question(
             self.programs,
             Place(self.alignment.old, old),

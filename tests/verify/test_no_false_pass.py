@@ -236,3 +236,22 @@ def test_a_chain_of_methods_that_became_nested_calls_is_paired_link_by_link():
     [inner] = [site for site in sites if site.operator == "Tensor.repeat"]
     assert inner.new == "_repeat_elements(find(x, dim=-1).values, 2, 1)"
     assert "differs" not in verdicts(sites)
+
+
+def test_branches_that_differ_in_one_word_keep_their_partners():
+    body = "if x:\n            y = self.cast(y, ms.half)\n        else:\n            y = self.cast(self.y, ms.half)"
+    assert verdicts(planned(in_construct(body), source="2.3")) == ["matches"] * 2
+
+
+def test_no_tensor_is_drawn_for_a_list():
+    code = "def grid(x):\n    return ops.meshgrid([x / 2] * 2, indexing='ij')\n"
+    assert "differs" not in verdicts(planned(code, source="2.5"))
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"), [("check_positive_int", "matches"), ("check_non_negative_int", "differs")]
+)
+def test_a_function_that_is_passed_on_as_a_value(new, verdict):
+    old = "from mindspore._checkparam import Validator\nchecks = [Validator.check_positive_int]\n"
+    new = f"from mindspore import _checkparam as Validator\nchecks = [Validator.{new}]\n"
+    assert verdicts(by_hand(old, new)) == [verdict]

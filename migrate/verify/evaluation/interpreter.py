@@ -17,7 +17,7 @@ from migrate.api.releases import Release, parse_release
 from migrate.semantics.branches import conditions
 from migrate.semantics.model import Code
 from migrate.semantics.names.origins import assigned_value, origins
-from migrate.semantics.values import BOOL, INT, NOT, SURE
+from migrate.semantics.values import BOOL, INT, LIST, NOT, SURE, TUPLE
 from migrate.source.module import Module, Place, start_of
 from migrate.source.query import linked_query
 from migrate.verify.callees import function_names
@@ -63,6 +63,11 @@ def _is_uniform(value: Any) -> bool:
 def _parts_and_binders(module: Module, node: ast.AST) -> set[ast.AST]:
     inner = parts(node)
     return {*inner, *(binder.node for item in inner for binder in binders(module, item))}
+
+
+@linked_query()
+def _is_sequence(module: Module, node: ast.AST) -> bool:
+    return Code(module).value(node, local=True).is_surely(LIST, TUPLE)
 
 
 class Interpreter:
@@ -150,6 +155,8 @@ class Interpreter:
                 self.trial.strangers.append(label_of(node))
         if self.is_old and library_name(module, node) and kind.sample:
             self.trial.constants[key] = label_of(node)
+        if kind.is_tensor and _is_sequence(module, node):
+            raise Raises(f"`{label_of(node)}` is no tensor")
         makers = function_names(module, node) if isinstance(node, ast.Call) else []
         if (
             kind.as_float

@@ -235,23 +235,29 @@ class CallInterpreter(Interpreter):
         if found is None:
             raise Unchecked(f"there is no reference for `{name}`")
         settings, inputs, values = _required(found.parameters), _required(found.inputs), dict[str, Any]()
-        result = self._run(found, {}, values, [*settings, *inputs])
-        self.trial.probes["settings"] = [values[role] for role in settings], {}
-        self.trial.probes["inputs"] = [values[role] for role in inputs], {}
-        return result
+        try:
+            return self._run(found, {}, values, [*settings, *inputs])
+        finally:
+            # A validator's refusal is a result too.
+            self.trial.probes["settings"] = [values.get(role) for role in settings], {}
+            self.trial.probes["inputs"] = [values.get(role) for role in inputs], {}
 
     def probe_stand_in(self, module: Module, node: ast.expr) -> Any:
-        """Do the same with what stands for that class in the new code: a `partial`, or a class of its own."""
+        """Do the same with what stands for that class in the new code: another, a `partial`, or its own."""
         settings, _ = self.trial.probes["settings"]
         if definition := self.addition(module, node):
             made = self._stepper.call(definition, settings, {})
             return self.probe(made, "inputs") if isinstance(made, AddedObject) else made
+        call, named = Call([*map(Computed, settings)], {}), node
         match node:
             case ast.Call(callee, [cls]) if library_name(module, callee) == "functools.partial":
-                call = Call([*map(Computed, settings)], written_call(module, node).keywords)
-                if (name := short_name(library_name(module, cls) or "")) in REFERENCES:
-                    return self._run(*overload(name, self.release, call))
-        raise Unchecked(f"there is no reference for `{label_of(node)}`")
+                call, named = call._replace(keywords=written_call(module, node).keywords), cls
+        name = short_name(library_name(module, named) or "")
+        if name not in REFERENCES:
+            raise Unchecked(f"there is no reference for `{label_of(node)}`")
+        if is_operator(name):
+            return self.probe(Operator(name, call), "inputs")
+        return self._run(*overload(name, self.release, call))
 
     def _shard(self, operator: Operator, inputs: dict[str, Any]) -> None:
         """Note how each input is cut. A strategy has one entry for each input that is a tensor."""

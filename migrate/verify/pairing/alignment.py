@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import TypeVar
 
 from migrate.source.module import FUNCTIONS, Module
@@ -15,6 +15,8 @@ Item = TypeVar("Item", bound=ast.AST)
 Words = Counter[str]
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _LEAST_SCORE = 0.3
+# Two branches may differ in one word, so a statement that has kept its place counts for a little more.
+_IN_PLACE = 1.15
 # Each statement is compared with this many on either side, so a long file takes linear time.
 _WINDOW = 60
 
@@ -114,6 +116,7 @@ class Alignment:
         self.spelling = cache(spelling)
         self.words = cache(words)
         self.parts = cache(parts)
+        self._order = cache(lambda node: dict(zip(ast.iter_child_nodes(node), count())))
         self._targets = cache(lambda node: {ast.unparse(item) for item in stores(node)} - {"_"})
         self._align()
 
@@ -199,7 +202,12 @@ class Alignment:
 
     def _score(self, old: ast.stmt, new: ast.stmt) -> float:
         same_role = self._targets(old) & self._targets(new) or type(old) is type(new) is ast.Return
-        return similarity(self.words(old), self.words(new)) + (1.0 if same_role else 0.0)
+        score = similarity(self.words(old), self.words(new)) + (1.0 if same_role else 0.0)
+        return score * _IN_PLACE if self._is_same_place(old, new) else score
+
+    def _is_same_place(self, old: ast.stmt, new: ast.stmt) -> bool:
+        before, after = self.old.parents[old], self.new.parents[new]
+        return self.partners.get(before) is after and self._order(before)[old] == self._order(after)[new]
 
     def _pair(self, old: ast.AST, new: ast.AST) -> None:
         self.partners[old], self.partners[new] = new, old
