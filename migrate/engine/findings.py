@@ -22,7 +22,7 @@ from migrate.rules.derived.catalogue import STALE_COMMENT, UNKNOWN_NAME
 from migrate.rules.matching.dispatch import find_proposals
 from migrate.rules.matching.spelling import Speller
 from migrate.rules.model import Proposal
-from migrate.rules.site import Scan
+from migrate.rules.scan import Scan
 from migrate.semantics.model import Code
 from migrate.source.module import Line, Module, Place, Reason, end_of, start_of
 from migrate.source.notebook.magics import has_mask

@@ -1,31 +1,26 @@
 """A place that a rule looks at, and the edit that it drafts there. Only the proposal leaves it."""
 
 import ast
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Generic, TypeVar
 
-from migrate.api.releases import Release, parse_release
+from migrate.api.releases import parse_release
 from migrate.editing.definitions import top_level
 from migrate.editing.draft import Draft
 from migrate.editing.intentions import items_of
-from migrate.rules.agreement import SharedWork
-from migrate.rules.catalogue import Catalogue, last_word
+from migrate.rules.catalogue import last_word
 from migrate.rules.matching.adapters import installed, source_of, spelled
-from migrate.rules.matching.spelling import Speller
 from migrate.rules.matching.templates import Template, Value, names_in, parse_template
 from migrate.rules.model import LIBRARY, Kind, Proposal, Rule, parse_call
+from migrate.rules.scan import Scan
 from migrate.semantics.answers import Owner, Uses, Values
 from migrate.semantics.arguments import bind_call, shape_of
-from migrate.semantics.model import Code
 from migrate.semantics.names.origins import is_none, origins
 from migrate.semantics.names.references import Reference
 from migrate.semantics.names.scopes import binds_global
 from migrate.semantics.programs import Mode
 from migrate.semantics.values import LIKELY, NOT, SURE, UNKNOWN, Certainty
-from migrate.semantics.versions.installed import Installed
-from migrate.semantics.versions.outcomes import runs_on
 from migrate.signature import BindError
 from migrate.source.module import Module, Place, Reason, Unprovable
 
@@ -34,67 +29,6 @@ _Site = TypeVar("_Site", bound="Site[ast.AST]")
 _Other = TypeVar("_Other", bound=ast.AST)
 _Result = TypeVar("_Result")
 _BRIEF = 40
-
-
-@dataclass(frozen=True)
-class Scan:
-    """One file, for one target."""
-
-    module: Module
-    code: Code
-    catalogue: Catalogue
-    named: Release | None
-    """The source release, which only the user names."""
-    run: Collection[Path]
-    """The files that may be edited."""
-    speller: Speller
-    asked: Release | None = None
-    """The patch release that the user named, where the history has only an earlier one."""
-
-    work: SharedWork | None = None
-    """In a report, what this file's scans for other targets have found."""
-
-    def shared(self, part: Callable[..., Iterable[_Result]], *arguments: Hashable) -> Iterable[_Result]:
-        """Do a part of the scan, unless it was done for a target for which it comes out the same."""
-        agreement = self.catalogue.agreement
-        if agreement is None or self.work is None:
-            return part(self, *arguments)
-        return agreement.once(self.work.setdefault((part, arguments), []), lambda: [*part(self, *arguments)])
-
-    @property
-    def source(self) -> Release | None:
-        """No later than the target."""
-        if self.named is None or self.catalogue.is_after(self.named):
-            return self.named
-        return self.catalogue.target
-
-    @property
-    def target(self) -> Release:
-        return self.asked or self.catalogue.target
-
-    @property
-    def finals(self) -> list[Release]:
-        """The releases up to the target, without the candidates."""
-        releases = self.catalogue.history.releases[: self.catalogue.index + 1]
-        return [release for release in releases if not release.is_prerelease]
-
-    def installed(self, release: Release) -> Installed:
-        return self.catalogue.installed(release)
-
-    def as_written(self, release: Release) -> Installed:
-        """The same, for a program whose tests of the version as text are not mended."""
-        return self.installed(release)._replace(as_meant=False)
-
-    def runs(self, node: ast.AST, release: Release | None = None) -> Certainty:
-        """Whether the code's tests of the release let a node run on one, by default the target."""
-        return runs_on(self.module, node, self.installed(release or self.target))
-
-    def predates(self, release: Release) -> bool:
-        return self.named is not None and (self.catalogue.is_before(release) or self.named < release)
-
-    def concerns(self, proposal: Proposal) -> bool:
-        """False when `--from` says that the site already has the new meaning."""
-        return proposal.certain or self.named is None or self.predates(proposal.release)
 
 
 def brief(node: ast.AST) -> str:

@@ -23,7 +23,8 @@ from migrate.rules.derived.catalogue import (
     short,
 )
 from migrate.rules.model import LIBRARY, Proposal
-from migrate.rules.site import Scan, Site
+from migrate.rules.scan import Scan
+from migrate.rules.site import Site
 from migrate.semantics.arguments import (
     Shape,
     keyword_names,

@@ -8,7 +8,8 @@ from migrate.api.releases import Release, label
 from migrate.rules.catalogue import Catalogue, about_target, prefixes
 from migrate.rules.derived.catalogue import CHANGED_KIND, short
 from migrate.rules.model import Proposal
-from migrate.rules.site import Scan, Site
+from migrate.rules.scan import Scan
+from migrate.rules.site import Site
 from migrate.semantics.names.references import Reference
 from migrate.source.module import Module
 

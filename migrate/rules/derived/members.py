@@ -7,7 +7,7 @@ from migrate.rules.catalogue import Catalogue, Loss, last_word
 from migrate.rules.derived.catalogue import REMOVED
 from migrate.rules.derived.names import loss_site
 from migrate.rules.model import Proposal
-from migrate.rules.site import Scan
+from migrate.rules.scan import Scan
 from migrate.semantics.answers import Owner, Values
 from migrate.semantics.branches import conditions, dominates
 from migrate.semantics.values import CELL, LIKELY, PARAMETER, TENSOR

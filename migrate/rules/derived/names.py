@@ -7,7 +7,8 @@ from migrate.api.releases import label
 from migrate.rules.catalogue import Catalogue, Loss, about_target
 from migrate.rules.derived.catalogue import MOVED, short
 from migrate.rules.model import LIBRARY, Proposal
-from migrate.rules.site import Scan, Site
+from migrate.rules.scan import Scan
+from migrate.rules.site import Site
 from migrate.semantics.names.origins import import_name
 from migrate.semantics.names.references import Reference, imports_behind, within
 from migrate.source.module import Module, Node, Unprovable

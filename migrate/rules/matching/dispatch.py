@@ -15,7 +15,7 @@ from migrate.rules.matching.imports import Outcomes, change_import
 from migrate.rules.matching.methods import derived_methods, written_methods
 from migrate.rules.matching.references import examine
 from migrate.rules.model import LIBRARY, Proposal
-from migrate.rules.site import Scan
+from migrate.rules.scan import Scan
 from migrate.semantics.guards import attempts
 from migrate.semantics.names.origins import bound_origins, import_name
 from migrate.semantics.names.references import Reference, imports_behind, library_imports, references, within

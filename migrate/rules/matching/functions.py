@@ -8,7 +8,8 @@ from typing import Any
 
 from migrate.rules.matching.calls import handed_on
 from migrate.rules.model import Proposal, Rule
-from migrate.rules.site import AttributeSite, CallSite, MethodSite, NameSite, Scan, Site, attempt
+from migrate.rules.scan import Scan
+from migrate.rules.site import AttributeSite, CallSite, MethodSite, NameSite, Site, attempt
 from migrate.semantics.answers import Uses
 from migrate.semantics.names.origins import spelled_name
 from migrate.semantics.names.references import Reference

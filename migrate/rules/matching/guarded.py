@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from migrate.api.releases import label
 from migrate.rules.model import Proposal
-from migrate.rules.site import Scan
+from migrate.rules.scan import Scan
 from migrate.semantics.guards import is_fallback, is_guarded
 from migrate.semantics.values import NOT, UNKNOWN
 from migrate.semantics.versions.outcomes import runs_on

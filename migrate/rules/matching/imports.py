@@ -11,7 +11,8 @@ from migrate.rules.derived.catalogue import short
 from migrate.rules.derived.names import is_borrowed, loss_site
 from migrate.rules.matching.references import examine, goes_with_move, written
 from migrate.rules.model import LIBRARY, Proposal
-from migrate.rules.site import Scan, Site
+from migrate.rules.scan import Scan
+from migrate.rules.site import Site
 from migrate.semantics.guards import is_optional
 from migrate.semantics.model import Code
 from migrate.semantics.names.exports import is_exported, users

@@ -17,7 +17,8 @@ from migrate.rules.derived.members import (
 from migrate.rules.derived.names import loss_site
 from migrate.rules.matching.calls import Fit, apply_fit, first_fit
 from migrate.rules.model import LIBRARY, CallPattern, Proposal, Rule
-from migrate.rules.site import MethodSite, Scan
+from migrate.rules.scan import Scan
+from migrate.rules.site import MethodSite
 from migrate.semantics.answers import Owner, Values
 from migrate.semantics.arguments import Shape, shape_of
 from migrate.semantics.classes import library_bases

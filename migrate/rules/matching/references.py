@@ -14,7 +14,8 @@ from migrate.rules.matching.guarded import on_target
 from migrate.rules.matching.operators import change_operator
 from migrate.rules.matching.stand_ins import class_as_value, old_function
 from migrate.rules.model import LIBRARY, Proposal
-from migrate.rules.site import NameSite, Scan
+from migrate.rules.scan import Scan
+from migrate.rules.site import NameSite
 from migrate.semantics.arguments import shape_of
 from migrate.semantics.guards import attempts, is_guarded
 from migrate.semantics.names.origins import import_name
