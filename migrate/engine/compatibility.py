@@ -13,7 +13,7 @@ from migrate.engine.files.tree import FileTree
 from migrate.engine.findings import Check
 from migrate.engine.model import FileResult, Finding, Options, Result, SourceFile
 from migrate.engine.worker import Worker, catalogue_for
-from migrate.rules.agreement import Agreement, Releases, SharedWork, positions
+from migrate.rules.agreement import Agreement, ReleaseBits, SharedWork, positions
 from migrate.rules.catalogue import Catalogue
 from migrate.rules.derived.catalogue import STALE_COMMENT, TOO_NEW
 from migrate.semantics.names.project import Project
@@ -74,15 +74,15 @@ class Compatibility(NamedTuple):
 
 @dataclass
 class SurveyedFile(FileResult):
-    tallies: Counter[tuple[Tally, Releases]] = field(default_factory=Counter)
+    tallies: Counter[tuple[Tally, ReleaseBits]] = field(default_factory=Counter)
     """The findings themselves would take far more memory."""
     needs: list[Need] = field(default_factory=list)
-    sites: dict[tuple[Finding, Effect], Releases] = field(default_factory=dict)
+    sites: dict[tuple[Finding, Effect], ReleaseBits] = field(default_factory=dict)
     """With `Options.with_statements`, each finding once, with a bit for each release that has it."""
 
 
 class _Found(NamedTuple):
-    releases: Releases
+    releases: ReleaseBits
     findings: list[Finding]
     undecided: list[Finding]
 
@@ -155,8 +155,8 @@ class Surveyor(Worker):
                 if finding.kind == "required":
                     rejections[_site(finding)].update(dict.fromkeys(positions(releases), finding))
         arrivals = {site: _arrival(found, len(self._releases)) for site, found in rejections.items()}
-        tallies = Counter[tuple[Tally, Releases]]()
-        sites: dict[tuple[Finding, Effect], Releases] = defaultdict(int)
+        tallies = Counter[tuple[Tally, ReleaseBits]]()
+        sites: dict[tuple[Finding, Effect], ReleaseBits] = defaultdict(int)
         for result in results:
             for finding, effect, releases in _effects(result, arrivals):
                 tallies[Tally(finding.rule, effect, finding.fixable), releases] += 1
@@ -168,7 +168,7 @@ class Surveyor(Worker):
         return {"tallies": tallies, "needs": needs, "sites": dict(sites)}
 
 
-def _effects(found: _Found, arrivals: dict[object, int]) -> Iterator[tuple[Finding, Effect, Releases]]:
+def _effects(found: _Found, arrivals: dict[object, int]) -> Iterator[tuple[Finding, Effect, ReleaseBits]]:
     yield from ((finding, "undecided", found.releases) for finding in found.undecided)
     for finding in found.findings:
         early = (1 << arrivals[_site(finding)]) - 1 if finding.kind == "required" else 0

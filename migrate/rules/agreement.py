@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
-Releases = int
+ReleaseBits = int
 """A bit for each known release. Bit 0 is the oldest."""
-SharedWork = dict[Hashable, list[tuple[Releases, Any]]]
+SharedWork = dict[Hashable, list[tuple[ReleaseBits, Any]]]
 """The results of each piece of work, with the targets for which they hold."""
 _Result = TypeVar("_Result")
 
@@ -17,11 +17,11 @@ class Agreement:
         self.catalogues: list[Any] = []
         self._at = 0
         """The position of the target that is being worked for."""
-        self._agreeing: Releases = -1
+        self._agreeing: ReleaseBits = -1
         """Those that have given the same answers so far."""
-        self._answers: dict[Hashable, list[tuple[Releases, Any]]] = {}
+        self._answers: dict[Hashable, list[tuple[ReleaseBits, Any]]] = {}
 
-    def for_all(self, work: Callable[[int], _Result]) -> Iterator[tuple[Releases, _Result]]:
+    def for_all(self, work: Callable[[int], _Result]) -> Iterator[tuple[ReleaseBits, _Result]]:
         """Do some work for as few targets as will cover all. It gets the position of each."""
         left = (1 << len(self.catalogues)) - 1
         while left:
@@ -29,11 +29,11 @@ class Agreement:
             yield releases & left, result
             left &= ~releases
 
-    def for_one(self, index: int, work: Callable[[int], _Result]) -> tuple[Releases, _Result]:
+    def for_one(self, index: int, work: Callable[[int], _Result]) -> tuple[ReleaseBits, _Result]:
         self._at = index
         return self._watch(lambda: work(index))
 
-    def once(self, known: list[tuple[Releases, _Result]], work: Callable[[], _Result]) -> _Result:
+    def once(self, known: list[tuple[ReleaseBits, _Result]], work: Callable[[], _Result]) -> _Result:
         """A part of such work, which is only done if none of its known results holds."""
         for releases, result in known:
             if releases >> self._at & 1:
@@ -42,7 +42,7 @@ class Agreement:
         known.append(self._watch(work))
         return self.once(known, work)
 
-    def _watch(self, work: Callable[[], _Result]) -> tuple[Releases, _Result]:
+    def _watch(self, work: Callable[[], _Result]) -> tuple[ReleaseBits, _Result]:
         outer, self._agreeing = self._agreeing, (1 << len(self.catalogues)) - 1
         try:
             result = work()
@@ -50,7 +50,7 @@ class Agreement:
         finally:
             self._agreeing = outer
 
-    def narrow(self, releases: Releases) -> None:
+    def narrow(self, releases: ReleaseBits) -> None:
         self._agreeing &= releases
 
     def answer(self, question: Callable[..., _Result], arguments: tuple[object, ...], index: int) -> _Result:
@@ -65,14 +65,14 @@ class Agreement:
         return found
 
 
-def _joined(answers: Sequence[object]) -> list[tuple[Releases, Any]]:
+def _joined(answers: Sequence[object]) -> list[tuple[ReleaseBits, Any]]:
     """Each answer with the neighbours that give the same. They share one object."""
-    found: list[tuple[Releases, Any]] = []
+    found: list[tuple[ReleaseBits, Any]] = []
     for end in range(1, len(answers) + 1):
         if end == len(answers) or answers[end] != answers[end - 1]:
             found += [((1 << end) - (1 << len(found)), answers[end - 1])] * (end - len(found))
     return found
 
 
-def positions(releases: Releases) -> list[int]:
+def positions(releases: ReleaseBits) -> list[int]:
     return [index for index in range(releases.bit_length()) if releases >> index & 1]

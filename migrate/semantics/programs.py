@@ -68,7 +68,7 @@ def modes_of(project: Project, path: Path) -> frozenset[Mode]:
 @query
 def _sets_any_mode(project: Project) -> bool:
     return any(
-        b"set_context" in project.texts.glance(path) and _summary(project, path).as_script
+        b"set_context" in project.texts.skim_once(path) and _summary(project, path).as_script
         for path in project.texts.files
     )
 

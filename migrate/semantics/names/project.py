@@ -179,7 +179,7 @@ class Project:
 
     @cached_property
     def graph(self) -> ImportGraph:
-        return ImportGraph(self.resolver, self.texts.files, self.texts.glance, self._parsed_imports)
+        return ImportGraph(self.resolver, self.texts.files, self.texts.skim_once, self._parsed_imports)
 
     def _parsed_imports(self, path: Path) -> list[skimming.ImportText] | None:
         try:

@@ -42,7 +42,7 @@ class Texts:
         except SourceError:
             return b""
 
-    def glance(self, path: Path) -> bytes:
+    def skim_once(self, path: Path) -> bytes:
         """The same, for a search of the whole project, which would fill the memory."""
         try:
             return self._held.get(path) or self._read(path)
@@ -92,7 +92,7 @@ class Texts:
 
     @query
     def _stored(self, path: Path) -> set[bytes]:
-        return skimming.stored_attributes(self.glance(path))
+        return skimming.stored_attributes(self.skim_once(path))
 
     @query
     def _attribute_index(

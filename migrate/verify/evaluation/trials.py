@@ -13,7 +13,8 @@ from migrate.semantics.branches import conditions
 from migrate.source.module import Place
 from migrate.verify.evaluation.additions import AddedObject
 from migrate.verify.evaluation.agreement import Difference, largest_error, show
-from migrate.verify.evaluation.invocation import CallInterpreter, Operator
+from migrate.verify.evaluation.invocation import CallInterpreter
+from migrate.verify.evaluation.runner import Operator
 from migrate.verify.evaluation.state import Grain, Trial
 from migrate.verify.model import Verdict
 from migrate.verify.pairing.programs import Programs
