@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 
 from migrate.engine.model import FileResult, Problem, SourceFile
+from migrate.engine.order import Turn, in_turn
 from migrate.engine.worker import Worker
 
 # Starting a process costs about as much as checking this many files.
@@ -29,20 +30,15 @@ def handle_all(
     if _worker is not None:
         # Not when its run ends, since the program mostly ends too.
         _worker.close()
-        _worker = None
-    # Scripts import from the folders below them, so a file is mostly parsed before its own turn, and once.
-    files = sorted(files, key=_folders)
+    # A forked process inherits this worker, and with it what the worker has read.
+    _worker = make_worker()
+    turns = in_turn(files, _worker.read_ahead() if len(files) >= 2 * _FILES_PER_PROCESS else {})
     jobs = jobs or min(_cores(), len(files) // _FILES_PER_PROCESS)
     jobs = min(jobs, len(files), _MAX_PROCESSES)
     if jobs < 2:
-        _worker = make_worker()
-        yield from (result for file in files for result in _worker.handle([file]))
+        yield from (result for turn in turns for result in _worker.handle([turn.file]))
         return
-    batches = list(_batches(files, jobs))
-    if len(files) >= _FILES_PER_PROCESS * jobs and _is_forking():
-        # A forked process inherits this worker, and with it what the worker has read.
-        _worker = make_worker()
-        _worker.read_ahead()
+    batches = list(_batches(turns, jobs))
     yield from _in_processes(make_worker, batches, jobs)
     # A worker died, as when the system runs out of memory. Go on one file at a time to find the cause.
     singles: list[Batch] = [[file] for batch in batches for file in batch]
@@ -55,10 +51,9 @@ def handle_all(
             )
 
 
-def worker_after_run(make_worker: MakeWorker) -> Worker:
-    """One for what `handle_all` has left, with what this process has read already."""
-    global _worker
-    _worker = _worker or make_worker()
+def latest_worker() -> Worker:
+    """For what `handle_all` has left, with what this process has read already."""
+    assert _worker is not None
     return _worker
 
 
@@ -69,29 +64,19 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _folders(file: SourceFile) -> list[str]:
-    return file.shown.split("/")[:-1]
-
-
-def _batches(files: Sequence[SourceFile], jobs: int) -> Iterator[Batch]:
+def _batches(turns: Sequence[Turn], jobs: int) -> Iterator[Batch]:
     """Neighbours share their parsed imports, so batches are large; but small at the end, so none waits."""
 
     def closeness(cut: int) -> int:
-        neighbours = [_folders(file) for file in files[cut - 1 : cut + 1]]
-        return len(os.path.commonprefix(neighbours)) if cut < len(files) else -1  # noqa: RUF071
+        neighbours = [turn.folders for turn in turns[cut - 1 : cut + 1]]
+        return len(os.path.commonprefix(neighbours)) if cut < len(turns) else -1  # noqa: RUF071
 
     start = 0
-    while start < len(files):
-        size = min(_MAX_BATCH, -(-(len(files) - start) // (jobs * 3)))
+    while start < len(turns):
+        size = min(_MAX_BATCH, -(-(len(turns) - start) // (jobs * 3)))
         end = min(range(start + size, start + size // 2, -1), key=closeness)
-        yield files[start:end]
+        yield [turn.file for turn in turns[start:end]]
         start = end
-
-
-def _is_forking() -> bool:
-    import multiprocessing
-
-    return multiprocessing.get_start_method() == "fork"
 
 
 def _in_processes(make_worker: MakeWorker, batches: list[Batch], jobs: int) -> Iterator[FileResult]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from migrate.engine.files.tree import FileTree
 from migrate.engine.model import FileResult, Finding, Location, Options, Problem, Result, SourceFile
-from migrate.engine.parallel import handle_all, worker_after_run
+from migrate.engine.parallel import handle_all, latest_worker
 from migrate.engine.worker import Worker, catalogue_for
 
 
@@ -31,7 +31,7 @@ def run(
         results[result.file.path] = result if result.file.editable else _unedited(result)
         advance(1)
     if waiting := [path for path, result in results.items() if result.partners and not result.rewrite]:
-        _rewrite_groups(results, waiting, worker_after_run(make_worker))
+        _rewrite_groups(results, waiting, latest_worker())
     return summarise(options, [results[file.path] for file in files if file.path in results], problems)
 
 

@@ -12,6 +12,7 @@ from migrate.engine.files.tree import FileTree
 from migrate.engine.findings import Check
 from migrate.engine.hunks import combined, hunks_of
 from migrate.engine.model import FileResult, Finding, Options, Problem, Rewrite, SourceFile
+from migrate.engine.order import hosts_in
 from migrate.engine.passes import BrokenResult, NeedsPartners, fixes_of, rewrite
 from migrate.rules.catalogue import Catalogue
 from migrate.rules.loader import load_rules
@@ -66,9 +67,9 @@ class Worker:
         """The files that may change together with this one."""
         return self.run if file.editable else {file.path: file}
 
-    def read_ahead(self) -> None:
-        """Learn what every process of a large run would otherwise learn for itself."""
-        self.project_of(self.files[0]).family(self.files[0].path)
+    def read_ahead(self) -> dict[Path, Path]:
+        """Learn what every process of a large run would learn for itself, and which files go together."""
+        return hosts_in(self.project_of(self.files[0]), self.files)
 
     def close(self) -> None:
         while self._projects:

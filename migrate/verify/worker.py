@@ -6,6 +6,7 @@ from pathlib import Path
 
 from migrate.engine.files.documents import open_document, python_of
 from migrate.engine.model import FileResult, Options, Problem, SourceFile
+from migrate.engine.order import hosts_in
 from migrate.engine.worker import Worker, fault_text
 from migrate.semantics.names.project import PARSED_NODES, Project
 from migrate.source.text import SourceError
@@ -43,10 +44,10 @@ class Verifier(Worker):
         self._by_root: dict[Path | None, Programs] = {}
         self._latest: Programs | None = None
 
-    def read_ahead(self) -> None:
+    def read_ahead(self) -> dict[Path, Path]:
         file = self.files[0]
         self._programs_for(file).old.family(self._older[file.path].path)
-        self._programs_for(file).new.family(file.path)
+        return hosts_in(self._programs_for(file).new, self.files)
 
     def close(self) -> None:
         while self._by_root:

@@ -10,6 +10,7 @@ from migrate.api.history import bundled
 from migrate.engine.compatibility import Surveyor, compatibility
 from migrate.engine.files.discovery import discover
 from migrate.engine.run import run
+from migrate.engine.worker import Worker
 from migrate.rules.loader import load_rules
 from migrate.semantics.names.project import Project
 from migrate.verify.run import verify_result
@@ -144,3 +145,22 @@ def test_verify_sees_both_halves_of_a_change_in_a_long_run(jobs, tmp_path):
     by_folder = Counter((site.path.rpartition("/")[2], site.verdict) for site in sites)
     assert by_folder["net.py", "matches"] == count
     assert {number % count for number in by_folder.values()} == {0}
+
+
+def test_a_test_of_a_large_package_is_handled_beside_its_model(monkeypatch, tmp_path):
+    names = [f"m{n}" for n in range(70)]
+    files = {"lib/__init__.py": "".join(f"from .{name}.net import *\n" for name in names)}
+    for name in names:
+        files[f"lib/{name}/__init__.py"] = ""
+        files[f"lib/{name}/net.py"] = (
+            f"from mindspore import nn\nclass N{name}(nn.Dense): ...\nnn.Dense(1, 1)\n"
+        )
+        files[f"tests/test_{name}.py"] = f"from lib import N{name}\nclass Small(N{name}): ...\n"
+    lay_out(tmp_path, files)
+    files, handled, handle = discover([str(tmp_path)])[0], [], Worker.handle
+    by_folder = run(files, options(jobs=1))
+    monkeypatch.setattr("migrate.semantics.names.graph.LARGE_FAMILY", 0)
+    monkeypatch.setattr(Worker, "handle", lambda self, files: handled.extend(files) or handle(self, files))
+    assert run(files, options(jobs=1)).findings == by_folder.findings != []
+    order = [file.path.relative_to(tmp_path.resolve()).as_posix() for file in handled]
+    assert order[order.index("lib/m7/net.py") + 1] == "tests/test_m7.py"

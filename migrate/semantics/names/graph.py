@@ -152,6 +152,9 @@ class ImportGraph:
             self._families.update(dict.fromkeys(members, self._family_of(members)))
         return self._families[start]
 
+    def in_large_families(self, paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if str(path) in self._outgoing and self.family(path).is_large]
+
     def _unlisted(self, file: str) -> list[str]:
         texts = (text for text, _ in imports(self._read(Path(file))))
         targets = (edge.target for text in texts for edge in self._lead(file, text))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection
+from itertools import chain
 from pathlib import Path
 
 from migrate.semantics.names import skimming
@@ -58,22 +59,30 @@ class Outlines:
                     queue += [] if isinstance(other, str) else [other]
         return frozenset(words - {"__all__"})
 
-    @query
-    def makes_itself(self, path: Path, name: str, steps: int = 0) -> bool:
+    def makes_itself(self, path: Path, name: str) -> bool:
         """A quick test, without parsing, that a name can only be a function, a class or `__all__`."""
-        if name == "__all__":
-            return True
+        return name == "__all__" or bool(self._definers(path, name, 0))
+
+    def needed_by(self, path: Path) -> set[Path]:
+        """The files that define the functions and classes which a file imports by name."""
+        named, _ = self._imports_by_name(path)
+        return {file for name in named for file in self._definers(path, name, 0)}
+
+    @query
+    def _definers(self, path: Path, name: str, steps: int) -> tuple[Path, ...]:
+        """None at all if the name may be anything else than a function or a class."""
         outline, (named, stars) = self._outline(path), self._imports_by_name(path)
         if name in outline.words or steps > _MAX_REEXPORTS:
-            return False
+            return ()
         sources = [(self._source(path, text), taken) for text, taken in named.get(name, ())]
         sources += [(source, name) for source, words in stars if name in words]
         if not sources:
-            return name in outline.defined
-        return all(
-            isinstance(source, Path) and taken and self.makes_itself(source, taken, steps + 1)
+            return (file_of(path),) if name in outline.defined else ()
+        found = [
+            self._definers(source, taken, steps + 1) if isinstance(source, Path) and taken else ()
             for source, taken in sources
-        )
+        ]
+        return tuple(chain(*found)) if all(found) else ()
 
     @query
     def _imports_by_name(self, path: Path) -> tuple[_Named, list[tuple[Path | str, frozenset[str]]]]:
