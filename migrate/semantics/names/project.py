@@ -18,7 +18,7 @@ from migrate.source.module import Module, parse
 from migrate.source.query import linked_query, new_cache, query
 from migrate.source.text import SourceError, decode_python, read_limited
 
-# A node takes about 500 bytes, with its place in the indexes.
+# A node takes about 700 bytes, with its place in the indexes and the answers about it.
 PARSED_NODES = 250_000
 _WORTH_FREEING = 4
 """Trees that a run has left behind go once they are one part in this many."""

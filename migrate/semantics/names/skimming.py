@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -96,7 +97,7 @@ def outline(data: bytes) -> Outline:
 
 
 def _decoded(words: list[bytes]) -> frozenset[str]:
-    return frozenset(map(os.fsdecode, set(words)))
+    return frozenset(map(sys.intern, map(os.fsdecode, set(words))))
 
 
 def may_call(data: bytes, word: str) -> bool:

@@ -19,6 +19,8 @@ class Texts:
         self._list_files, self._read = list_files, read
         self._held: dict[Path, bytes] = {}
         self._held_bytes = 0
+        self.copies: dict[bytes, bytes] = {}
+        """Files that are the same are held once. Another version of the project may share this."""
         self.cache = new_cache()
 
     @cached_property
@@ -31,7 +33,7 @@ class Texts:
         if data is None:
             data = self._read(path)
             if self._held_bytes < _HELD_BYTES:
-                self._held[path] = data
+                data = self._held[path] = self.copies.setdefault(data, data)
                 self._held_bytes += len(data)
         return data
 
@@ -50,7 +52,10 @@ class Texts:
             return b""
 
     def release(self, paths: Iterable[Path]) -> None:
-        self._held_bytes -= sum(len(self._held.pop(path, b"")) for path in paths)
+        for path in paths:
+            data = self._held.pop(path, b"")
+            self.copies.pop(data, None)
+            self._held_bytes -= len(data)
 
     def clear(self) -> None:
         self.release(list(self._held))

@@ -21,6 +21,7 @@ class Programs:
     def __init__(self, old: Project, new: Project, moved: Mapping[Path, Path] | None = None) -> None:
         """`moved` gives the old file for each new one that is not at the same place below the root."""
         self.old, self.new = old, new
+        new.texts.copies = old.texts.copies
         self._old_paths = dict(moved or {})
         self._new_paths = {old_path: new_path for new_path, old_path in self._old_paths.items()}
         self._alignments: dict[Module, Alignment | None] = {}
