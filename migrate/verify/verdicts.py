@@ -23,7 +23,7 @@ from migrate.verify.pairing.alignment import Alignment
 from migrate.verify.pairing.programs import Programs, library_name
 from migrate.verify.pairing.remainders import Remainder, remainders
 from migrate.verify.pairing.sites import CheckedCall, find_sites, operator_makers
-from migrate.verify.reference.registry import REFERENCES
+from migrate.verify.reference.registry import REFERENCES, changed_names
 from migrate.verify.statements import EditJudge
 
 WAIVER = "unchecked"
@@ -51,11 +51,11 @@ class Judged(NamedTuple):
 
 def judged(programs: Programs, alignment: Alignment, options: Options, by_hand: bool) -> Iterator[Judged]:
     old = alignment.old
-    sites = find_sites(alignment, with_unchanged=by_hand)
+    releases = _releases(old, options)
+    sites = find_sites(alignment, changed_names((*releases.possible, releases.target)) if by_hand else ())
     for site in sites:
         if site.rewritten and site.pairs:
             programs.rewritten[site.pairs[0][1]] = Place(old, site.pairs[0][0])
-    releases = _releases(old, options)
     judge = Judge(programs, alignment, releases)
     for site in sites:
         if outcome := _guarded(_outcome, judge, site, by_hand, options):

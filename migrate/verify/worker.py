@@ -6,7 +6,6 @@ from pathlib import Path
 
 from migrate.engine.files.documents import open_document, python_of
 from migrate.engine.model import FileResult, Options, Problem, SourceFile
-from migrate.engine.order import hosts_in
 from migrate.engine.worker import Worker, fault_text
 from migrate.semantics.names.project import PARSED_NODES, Project
 from migrate.source.text import SourceError
@@ -14,6 +13,8 @@ from migrate.verify.model import SiteVerdict
 from migrate.verify.pairing.programs import Programs
 from migrate.verify.verdicts import UNRELATED, Version, judged, verdict_of
 
+_OLD_NODES = PARSED_NODES * 3 // 4
+"""Every old call is looked at, and only the new ones that are sites."""
 OldLine = tuple[Path, int | None, int]
 """A file, a cell and a line."""
 
@@ -47,7 +48,8 @@ class Verifier(Worker):
     def read_ahead(self) -> dict[Path, Path]:
         file = self.files[0]
         self._programs_for(file).old.family(self._older[file.path].path)
-        return hosts_in(self._programs_for(file).new, self.files)
+        self._programs_for(file).new.family(file.path)
+        return {}
 
     def close(self) -> None:
         while self._by_root:
@@ -81,7 +83,9 @@ class Verifier(Worker):
             new = [other for other in self.files if other.root == file.root]
             old = [self._older[other.path] for other in new]
             paths = {other.path: self._older[other.path].path for other in new}
-            self._by_root[file.root] = Programs(self._project(old), self._project(new), paths)
+            self._by_root[file.root] = Programs(
+                self._project(old, _OLD_NODES), self._project(new, PARSED_NODES - _OLD_NODES), paths
+            )
         programs = self._by_root[file.root]
         if (
             self._latest
@@ -94,13 +98,11 @@ class Verifier(Worker):
             project.turn_to(version.path)
         return programs
 
-    def _project(self, files: list[SourceFile]) -> Project:
+    def _project(self, files: list[SourceFile], room: int) -> Project:
         root, catalogue = files[0].root, self.catalogue
         assert root is not None
         read = _reader({file.path: file for file in files if file.data is not None})
-        return Project(
-            root, catalogue.libraries, catalogue.exports, self.tree.python_files, read, PARSED_NODES // 2
-        )
+        return Project(root, catalogue.libraries, catalogue.exports, self.tree.python_files, read, room)
 
 
 def _reader(given: Mapping[Path, SourceFile]) -> Callable[[Path], bytes]:

@@ -202,9 +202,9 @@ def test_a_name_that_is_not_called_and_comes_from_elsewhere(old, new, found):
 
 
 def test_a_file_that_meets_an_internal_error_is_unchecked_and_the_others_go_on(monkeypatch):
-    def failing(alignment, **settings):
+    def failing(alignment, names):
         assert alignment.old.path.name != "a.py"
-        return find_sites(alignment, **settings)
+        return find_sites(alignment, names)
 
     monkeypatch.setattr("migrate.verify.verdicts.find_sites", failing)
     monkeypatch.setattr("tests.verify.edits.faultless", list)

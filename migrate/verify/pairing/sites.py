@@ -1,7 +1,7 @@
 """Find the sites in a pair of files: the calls of MindSpore that were rewritten, or may have had to be."""
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 
 from migrate.semantics.model import Code
@@ -39,22 +39,22 @@ class CheckedCall:
     """It is a method call on something that may not be MindSpore's."""
 
 
-def find_sites(alignment: Alignment, *, with_unchanged: bool) -> list[CheckedCall]:
-    """Of the calls that were left alone, only those that have a reference can be judged."""
+def find_sites(alignment: Alignment, changed: Collection[str]) -> list[CheckedCall]:
+    """The rewritten calls, and those of the `changed` names that were left alone."""
     old, reach = alignment.old, reach_of(alignment)
-    calls = old.nodes(ast.Call) if with_unchanged or reach.goes_further else reach.calls
+    calls = old.nodes(ast.Call) if changed or reach.goes_further else reach.calls
     names = {call: name for call in calls if (name := _name(old, call))}
     referenced = {call for call, name in names.items() if name in REFERENCES}
     sites = []
     for call, name in sorted(names.items(), key=lambda item: start_of(item[0])):
-        is_untouched = not _is_reached(old, call, reach)
-        if is_untouched and not (with_unchanged and name in REFERENCES):
+        is_reached = _is_reached(old, call, reach)
+        if not is_reached and name not in changed:
             continue
         whole = extent(old, call)
         pairs = counterparts(alignment, whole, referenced)
         is_found = bool(pairs) and pairs[0][0] is whole
-        is_rewritten = not is_found or (not is_untouched and _differ(alignment, name, whole, pairs[0][1]))
-        if is_rewritten or (with_unchanged and name in REFERENCES):
+        is_rewritten = not is_found or (is_reached and _differ(alignment, name, whole, pairs[0][1]))
+        if is_rewritten or name in changed:
             sites.append(CheckedCall(call, name, pairs, is_rewritten, _is_guess(old, call, name)))
     return sites
 

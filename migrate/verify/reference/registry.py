@@ -5,7 +5,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from migrate.api.releases import Release, parse_release
@@ -128,6 +128,16 @@ def reference(
 def references_for(name: str, release: Release) -> list[Behaviour]:
     """More than one where the release has overloads, and none where it lacks the name."""
     return [found for found in REFERENCES.get(name, ()) if found.holds_in(release)]
+
+
+@cache
+def changed_names(releases: tuple[Release, ...]) -> frozenset[str]:
+    """Those that do not have the same references in all of these releases."""
+    return frozenset(
+        name
+        for name, behaviours in REFERENCES.items()
+        if any(len({*map(found.holds_in, releases)}) > 1 for found in behaviours)
+    )
 
 
 def method_name(word: str) -> str | None:
