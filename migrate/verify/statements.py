@@ -16,7 +16,7 @@ from migrate.verify.evaluation.invocation import CallInterpreter
 from migrate.verify.evaluation.trials import Outcome, Question, answer
 from migrate.verify.pairing.alignment import Alignment, parts
 from migrate.verify.pairing.programs import Programs, library_name
-from migrate.verify.pairing.remainders import Remainder
+from migrate.verify.pairing.remainders import Moved, Remainder
 from migrate.verify.reference import samplers
 from migrate.verify.reference.arithmetic import DIVIDEND
 from migrate.verify.reference.constants import constant
@@ -44,6 +44,8 @@ class EditJudge:
     def judge(self, edit: Remainder) -> tuple[str, Outcome]:
         """With a name for the kind of edit."""
         match edit:
+            case Moved():
+                return "moved statement", Outcome("unchecked", "it runs at another point than it did")
             case Remainder(ast.AugAssign() as old, ast.Assign(targets=[_]) as new):
                 return "augmented assignment", self._update(old, new)
             case Remainder(ast.BinOp(op=ast.Div() | ast.Mod() | ast.FloorDiv()) as old, ast.expr() as new):

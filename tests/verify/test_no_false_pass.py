@@ -255,3 +255,9 @@ def test_a_function_that_is_passed_on_as_a_value(new, verdict):
     old = "from mindspore._checkparam import Validator\nchecks = [Validator.check_positive_int]\n"
     new = f"from mindspore import _checkparam as Validator\nchecks = [Validator.{new}]\n"
     assert verdicts(by_hand(old, new)) == [verdict]
+
+
+def test_branches_that_gain_a_statement_keep_their_partners():
+    branch = "resize = ops.ResizeBilinear(({}.shape[1], 4))"
+    body = f"if y:\n            {branch.format('x')}\n        else:\n            {branch.format('y')}\n        x = resize(x)"
+    assert verdicts(planned(in_construct(body))) == ["matches"]

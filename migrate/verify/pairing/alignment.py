@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
-from itertools import count, takewhile
+from itertools import takewhile
 from typing import TypeVar
 
 from migrate.source.module import FUNCTIONS, Module
@@ -13,10 +13,11 @@ from migrate.verify.pairing.rebinding import rebound_names
 
 Item = TypeVar("Item", bound=ast.AST)
 Words = Counter[str]
+_BODIES = ("body", "orelse", "finalbody")
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _LEAST_SCORE = 0.3
-# Two branches may differ in one word, so a statement that has kept its place counts for a little more.
-_IN_PLACE = 1.15
+# Two branches may differ in one word, so keeping its block, and its place there, counts for a statement.
+_IN_PLACE = 0.1
 # Each statement is compared with this many on either side, so a long file takes linear time.
 _WINDOW = 60
 
@@ -26,7 +27,7 @@ def children(node: ast.AST) -> Iterator[ast.AST]:
     for field, value in ast.iter_fields(node):
         if isinstance(value, ast.AST):
             yield from () if field in ("ctx", "op") else (value,)
-        elif isinstance(value, list) and field not in _BLOCKS:
+        elif isinstance(value, list) and field not in _BODIES:
             yield from (item for item in value if isinstance(item, ast.AST))
 
 
@@ -44,7 +45,26 @@ def word(node: ast.AST) -> str:
     for field in ("id", "attr", "arg", "name"):
         if text := getattr(node, field, None):
             return str(text)
-    return f"<{type(getattr(node, 'op', node)).__name__}>"
+    return f"<{type(getattr(node, 'op', node)).__name__}{_arrangement(node) or ''}>"
+
+
+def _arrangement(node: ast.AST) -> object:
+    """What its parts do not show: the places that they stand in, and its own signs and names."""
+    match node:
+        case ast.Slice(lower, upper, step):
+            return [item is None for item in (lower, upper, step)]
+        case ast.Dict(keys):
+            return [index for index, key in enumerate(keys) if key is None]
+        case ast.Compare(ops=signs):
+            return [type(sign).__name__ for sign in signs]
+        case ast.arguments():
+            counts = len(node.posonlyargs), len(node.args), len(node.defaults)
+            return counts, [item is None for item in (node.vararg, node.kwarg, *node.kw_defaults)]
+        case ast.Global(names) | ast.Nonlocal(names) | ast.MatchClass(kwd_attrs=names):
+            return names
+        case ast.FormattedValue(conversion=value) | ast.MatchSingleton(value):
+            return repr(value)
+    return None
 
 
 def spelling(node: ast.AST) -> tuple[tuple[str, int], ...]:
@@ -66,6 +86,22 @@ def stores(statement: ast.AST) -> list[ast.expr]:
     """The variables and attributes that a statement sets."""
     found = (item for item in parts(statement) if isinstance(item, (ast.Name, ast.Attribute)))
     return [item for item in found if isinstance(item.ctx, ast.Store)]
+
+
+def blocks(holder: ast.AST) -> dict[object, list[ast.stmt]]:
+    """The lists of statements right inside one, by their place in it."""
+    clauses = [holder, *getattr(holder, "handlers", ()), *getattr(holder, "cases", ())]
+    return {
+        (index, field): getattr(clause, field, [])
+        for index, clause in enumerate(clauses)
+        for field in _BODIES
+    }
+
+
+def _places(holder: ast.AST) -> dict[ast.stmt, tuple[object, int]]:
+    return {
+        item: (place, index) for place, block in blocks(holder).items() for index, item in enumerate(block)
+    }
 
 
 def _scopes(module: Module) -> dict[tuple[str, ...], tuple[ast.AST, list[ast.stmt]]]:
@@ -116,7 +152,7 @@ class Alignment:
         self.spelling = cache(spelling)
         self.words = cache(words)
         self.parts = cache(parts)
-        self._order = cache(lambda node: dict(zip(ast.iter_child_nodes(node), count())))
+        self._places = cache(_places)
         self._targets = cache(lambda node: {ast.unparse(item) for item in stores(node)} - {"_"})
         self._align()
 
@@ -203,11 +239,11 @@ class Alignment:
     def _score(self, old: ast.stmt, new: ast.stmt) -> float:
         same_role = self._targets(old) & self._targets(new) or type(old) is type(new) is ast.Return
         score = similarity(self.words(old), self.words(new)) + (1.0 if same_role else 0.0)
-        return score * _IN_PLACE if self._is_same_place(old, new) else score
-
-    def _is_same_place(self, old: ast.stmt, new: ast.stmt) -> bool:
         before, after = self.old.parents[old], self.new.parents[new]
-        return self.partners.get(before) is after and self._order(before)[old] == self._order(after)[new]
+        if self.partners.get(before) is not after:
+            return score
+        (block, index), (new_block, new_index) = self._places(before)[old], self._places(after)[new]
+        return score * (1 + _IN_PLACE * (block == new_block) * (1 + (index == new_index)))
 
     def _pair(self, old: ast.AST, new: ast.AST) -> None:
         self.partners[old], self.partners[new] = new, old

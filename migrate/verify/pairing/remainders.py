@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.semantics.names.origins import self_class
+from migrate.semantics.names.scopes import scope_of
 from migrate.source.module import FUNCTIONS, Module
 from migrate.verify.pairing.alignment import Alignment, children, parts, stores, word
+from migrate.verify.pairing.members import is_used
+from migrate.verify.pairing.moves import moved_statements
 from migrate.verify.pairing.programs import Programs, library_name
 from migrate.verify.pairing.routes import CONVERTERS
 from migrate.verify.reference.names import short_name
 
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _WITHOUT_EFFECT = (ast.Import, ast.ImportFrom, ast.Pass)
 
 
@@ -20,6 +24,10 @@ class Remainder(NamedTuple):
 
     old: ast.AST | None
     new: ast.AST | None
+
+
+class Moved(Remainder):
+    """A statement and its partner, which runs at another point."""
 
 
 def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
@@ -35,6 +43,8 @@ def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
     for statement in _statements(alignment, alignment.new):
         if statement not in alignment.partners and not finder.is_accounted(statement):
             yield Remainder(None, statement)
+    for statement in moved_statements(alignment, programs.accounted):
+        yield Moved(statement, alignment.partners[statement])
 
 
 def _statements(alignment: Alignment, module: Module) -> Iterator[ast.stmt]:
@@ -47,9 +57,21 @@ def _statements(alignment: Alignment, module: Module) -> Iterator[ast.stmt]:
             elif isinstance(node, ast.stmt) and not _is_idle(node):
                 is_shared = node in alignment.partners
                 pending += [node] * is_shared
-                is_method = isinstance(holder, ast.ClassDef) and getattr(node, "name", "_")[:1] != "_"
-                if is_shared or is_method or not isinstance(node, _DEFINITIONS):
+                if is_shared or not isinstance(node, _DEFINITIONS) or _is_felt(alignment, module, node):
                     yield node
+
+
+def _is_felt(alignment: Alignment, module: Module, definition: _Definition) -> bool:
+    """Whether it matters, in the other version, that this one has a definition under its name."""
+    holder, name = module.parents[definition], definition.name
+    if isinstance(holder, ast.ClassDef) and not name.startswith("_"):
+        return True
+    return _is_used_opposite(alignment, module, holder, name)
+
+
+def _is_used_opposite(alignment: Alignment, module: Module, holder: ast.AST | None, name: str) -> bool:
+    other = alignment.new if module is alignment.old else alignment.old
+    return holder is not None and is_used(other, alignment.partners.get(holder), name)
 
 
 def _is_idle(node: ast.stmt) -> bool:
@@ -73,12 +95,22 @@ class _Finder:
         is_fresh = all(
             word(name) not in old.names and word(name) not in old.attributes for name in stores(statement)
         )
+        is_fresh = is_fresh and not any(map(self._takes_over, stores(statement)))
         is_plain = not any(isinstance(part, ast.Call) for part in parts(statement))
         is_variable = all(
             isinstance(target, ast.Name) or self_class(self._alignment.new, getattr(target, "value", target))
             for target in getattr(statement, "targets", ())
         )
         return statement.value in self._accounted or (is_fresh and is_plain and is_variable)
+
+    def _takes_over(self, target: ast.expr) -> bool:
+        """Whether a new field or class attribute has a name that already meant something."""
+        new = self._alignment.new
+        holder = (
+            scope_of(new, target) if isinstance(target, ast.Name) else new.enclosing(target, ast.ClassDef)
+        )
+        is_member = isinstance(holder, ast.ClassDef)
+        return is_member and _is_used_opposite(self._alignment, new, holder, word(target))
 
     def between(self, old: ast.AST, new: ast.AST) -> Iterator[Remainder]:
         alignment = self._alignment
@@ -89,7 +121,7 @@ class _Finder:
         left, right = [*children(old)], [*children(new)]
         if isinstance(old, (ast.List, ast.Tuple)) and len(right) > len(left):
             right = self._without_insertions(left, right)
-        is_renamed = isinstance(old, (*_DEFINITIONS, ast.arg)) or self._is_same_variable(old, new)
+        is_renamed = self._is_free_to_rename(old, new) or self._is_same_variable(old, new)
         if isinstance(old, ast.Name) and is_renamed:
             return
         is_alike = (
@@ -102,11 +134,23 @@ class _Finder:
         ):
             return
         # A dotted name changes as a whole.
-        if not is_alike or _comparisons(old) != _comparisons(new) or self._is_name(old):
+        if not is_alike or self._is_name(old):
             yield from () if self._is_same_variable(old, new) else [Remainder(old, new)]
             return
         for pair in zip(left, right, strict=True):
             yield from self.between(*pair)
+
+    def _is_free_to_rename(self, old: ast.AST, new: ast.AST) -> bool:
+        """Whether nothing goes by the old or the new name of a definition or a parameter."""
+        alignment = self._alignment
+        if not isinstance(old, (*_DEFINITIONS, ast.arg)):
+            return False
+        if word(old) == word(new):
+            return True
+        if isinstance(old, ast.arg):
+            return word(new) not in map(word, children(alignment.old.parents[old]))
+        sides = (alignment.old, old), (alignment.new, new)
+        return not any(_is_used_opposite(alignment, at, at.parents[node], word(node)) for at, node in sides)
 
     def _is_name(self, old: ast.AST) -> bool:
         return isinstance(old, ast.Name) or library_name(self._alignment.old, old) is not None
@@ -143,8 +187,3 @@ class _Finder:
 
 def _callee(node: ast.AST) -> str:
     return word(getattr(node, "func", node))
-
-
-def _comparisons(node: ast.AST) -> list[type]:
-    """They have no place in the source, so one that differs is reported as its whole expression."""
-    return list(map(type, getattr(node, "ops", ())))
