@@ -98,3 +98,26 @@ def test_a_function_that_another_file_still_imports(new):
     user = {"train.py": "from net import twice\ntwice(1)\n"}
     old = "def twice(x):\n    return 2 * x\n"
     assert_noticed(*(user | {"net.py": IMPORTS + text} for text in (old, new)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("if go:\n    x = y\nreturn x", "if go:\n    z = y\nreturn x"),
+        ("a = 1\nb = 2\nreturn a", "a = 1\na = 2\nreturn a"),
+        ("x.a = nn.Dense(1, 1, 'ones', 'ones')", "x.b = nn.Dense(1, 1, 'ones', 'ones')"),
+        ("x.a = nn.Dense(1, 1)", "x.b = nn.Dense(1, 1, 'normal', 'zeros')"),
+        ("def f(): ...\nif x:\n    y = 1\nf()", "if x:\n    y = 1\n    def f(): ...\nf()"),
+        (
+            "class A(nn.Cell):\n    k = 1\n    def construct(self): go()",
+            "class A(nn.Cell):\n    k = 1\ndef construct(self): go()",
+        ),
+        ("def f(): ...", "async def f(): ..."),
+    ],
+)
+def test_a_binding_that_its_readers_no_longer_find(old, new):
+    assert_noticed(function(old), function(new))
+
+
+def test_a_variable_that_is_renamed_with_all_its_uses():
+    assert by_hand(function("a = go(x)\nreturn a + y"), function("b = go(x)\nreturn b + y")) == []

@@ -15,7 +15,7 @@ _ACTIVE = ("ops.dropout", "ops.rand", "ops.send", "ops.receive", "ops.custom")
 
 
 def moved_statements(alignment: Alignment, accounted: set[ast.AST]) -> Iterator[ast.stmt]:
-    """Those of the old file. A definition may stand anywhere."""
+    """Those of the old file. A definition may stand anywhere in its block."""
     partners, pending = alignment.partners, list[ast.AST]([alignment.old.tree])
     for holder in pending:
         other = partners[holder]
@@ -30,7 +30,7 @@ def moved_statements(alignment: Alignment, accounted: set[ast.AST]) -> Iterator[
                 item: index for index, item in enumerate(new_blocks.get(place, ()))
             }
             staying = [item for item in running if partners[item] in positions]
-            left = (item for item in running if partners[item] not in positions)
+            left = (item for item in paired if partners[item] not in positions)
             yield from (item for item in left if not _is_extracted(alignment, item, accounted))
             order = sorted(staying, key=lambda item: positions[partners[item]])
             yield from _reordered(alignment.old, staying, order) if order != staying else ()

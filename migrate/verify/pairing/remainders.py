@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.semantics.names.origins import self_class
-from migrate.semantics.names.scopes import scope_of
+from migrate.semantics.names.scopes import reads, scope_of
 from migrate.source.module import FUNCTIONS, Module
 from migrate.verify.pairing.alignment import Alignment, children, parts, stores, word
 from migrate.verify.pairing.members import is_used
@@ -114,7 +114,8 @@ class _Finder:
 
     def between(self, old: ast.AST, new: ast.AST) -> Iterator[Remainder]:
         alignment = self._alignment
-        if old not in alignment.rebound and alignment.spelling(old) == alignment.spelling(new):
+        is_same = type(old) is type(new) and alignment.spelling(old) == alignment.spelling(new)
+        if is_same and old not in alignment.rebound:
             return
         if new in self._accounted and (old in self._accounted or self._wraps(new, old)):
             return
@@ -161,7 +162,13 @@ class _Finder:
 
     def _has_checked_targets(self, old: ast.Assign, new: ast.Assign) -> bool:
         """The check of a call follows its results into their variables."""
-        return old.value in self._programs.followed and new.value in self._accounted
+        fields = [
+            {word(item) for item in stores(side) if isinstance(item, ast.Attribute)} for side in (old, new)
+        ]
+        # A layer's field names its parameters in checkpoints.
+        return (
+            old.value in self._programs.followed and new.value in self._accounted and fields[0] == fields[1]
+        )
 
     def _without_insertions(self, left: list[ast.AST], right: list[ast.AST]) -> list[ast.AST]:
         """A step that was put into a pipeline has been checked with the one after it."""
@@ -173,13 +180,25 @@ class _Finder:
                 kept.append(item)
         return kept
 
+    def _reads_are_compared(self, module: Module, target: ast.Name) -> bool:
+        """Those of an unedited statement are not, nor those of another file."""
+        alignment = self._alignment
+        statements = (module.statement(read) for read in reads(module, target.id, target))
+        return all(
+            item in alignment.edited or item not in alignment.partners for item in statements
+        ) and not _is_used_opposite(alignment, module, scope_of(module, target), target.id)
+
     def _is_same_variable(self, old: ast.AST, new: ast.AST) -> bool:
         if not (isinstance(old, (ast.Name, ast.Attribute)) and isinstance(new, (ast.Name, ast.Attribute))):
             return False
         if isinstance(old.ctx, ast.Store):
             # A new name is harmless, since each read is compared by where it gets its value.
             stored = {word(target) for target in stores(self._alignment.new.statement(new))}
-            return isinstance(old, ast.Name) and isinstance(new, ast.Name) and old.id not in stored
+            if not (isinstance(old, ast.Name) and isinstance(new, ast.Name)) or old.id in stored:
+                return False
+            return self._reads_are_compared(self._alignment.old, old) and self._reads_are_compared(
+                self._alignment.new, new
+            )
         if name := library_name(self._alignment.old, old):
             return short_name(name) == short_name(library_name(self._alignment.new, new) or "")
         return self._programs.key(self._alignment.old, old) == self._programs.key(self._alignment.new, new)
