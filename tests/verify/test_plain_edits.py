@@ -121,3 +121,8 @@ def test_a_binding_that_its_readers_no_longer_find(old, new):
 
 def test_a_variable_that_is_renamed_with_all_its_uses():
     assert by_hand(function("a = go(x)\nreturn a + y"), function("b = go(x)\nreturn b + y")) == []
+
+
+def test_a_field_that_is_no_longer_set():
+    old = "class Net(nn.Cell):\n    def reset(self):\n        self.a = 1\n        self.b = 2\n"
+    assert_noticed(old, old.replace("        self.a = 1\n", ""))

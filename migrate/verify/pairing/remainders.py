@@ -90,8 +90,10 @@ class _Finder:
             return statement.test in self._accounted and all(map(self.is_accounted, inner))
         if not isinstance(statement, (ast.Assign, ast.Expr)):
             return False
-        # A new variable changes nothing but through the edits that read it.
         old = self._alignment.old
+        if statement in old.parents:
+            return statement.value in self._accounted
+        # A new variable changes nothing but through the edits that read it.
         is_fresh = all(
             word(name) not in old.names and word(name) not in old.attributes for name in stores(statement)
         )
