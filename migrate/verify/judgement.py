@@ -315,7 +315,14 @@ class Judge:
             pairs = counterparts(self.alignment, extent(old, use), ())
             edited = self._is_edited(use) or not pairs
             lost = Outcome("unchecked", f"the use of its result at line {use.lineno} has no counterpart")
-            yield self._outwards(site, pairs, focus, source) if pairs else lost, edited
+            known, self.programs.accounted = self.programs.accounted, set()
+            try:
+                outcome = self._outwards(site, pairs, focus, source) if pairs else lost
+                # An edit that could not be checked here is left to be a site of its own.
+                known.update(self.programs.accounted if outcome.verdict != "unchecked" else ())
+            finally:
+                self.programs.accounted = known
+            yield outcome, edited
 
     def _is_edited(self, use: ast.AST) -> bool:
         return self.alignment.old.statement(use) in self.alignment.edited

@@ -126,3 +126,23 @@ def test_a_variable_that_is_renamed_with_all_its_uses():
 def test_a_field_that_is_no_longer_set():
     old = "class Net(nn.Cell):\n    def reset(self):\n        self.a = 1\n        self.b = 2\n"
     assert_noticed(old, old.replace("        self.a = 1\n", ""))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("x.a = nn.Dense(1, 1)", "y.a = nn.Dense(1, 1, 'normal', 'zeros')"),
+        ("a = ops.split(x, 1, 2)\nreturn a", "b = ops.Split(1, 2)(x)\nreturn a"),
+        ("a = ops.split(x, 1, 2)\nreturn y", "y = ops.Split(1, 2)(x)\nreturn y"),
+        (
+            "a = ms.Model(x).eval(y)\nreturn a['top']",
+            "a = ms.Model(x).eval(y, dataset_sink_mode=True)\nreturn go['top']",
+        ),
+        (
+            "return ops.equal(x, ops.scalar_to_array(1))",
+            "return ops.equal(x, ops.scalar_to_tensor(1, go.kind))",
+        ),
+    ],
+)
+def test_a_second_edit_beside_a_right_one(old, new):
+    assert_noticed(function(old), function(new))

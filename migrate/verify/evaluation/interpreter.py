@@ -152,7 +152,7 @@ class Interpreter:
             sources = binders(module, node)
             is_input = kind.is_tensor or all(isinstance(source.node, ast.arg) for source in sources)
             if not (sources and is_input and all(map(self.programs.partner, sources))):
-                self.trial.strangers.append(label_of(node))
+                self.trial.strangers.append(node)
         if self.is_old and library_name(module, node) and kind.sample:
             self.trial.constants[key] = label_of(node)
         if kind.is_tensor and _is_sequence(module, node):

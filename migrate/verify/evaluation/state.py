@@ -1,5 +1,6 @@
 """What the old and the new side of one trial share."""
 
+import ast
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -28,7 +29,7 @@ class Trial:
     """The keys of the parts of each expression that was drawn as a whole."""
     constants: dict[Hashable, str] = field(default_factory=dict)
     """The names from libraries that were drawn, although each has one value."""
-    strangers: list[str] = field(default_factory=list)
+    strangers: list[ast.expr] = field(default_factory=list)
     """What only the new side reads. It may equal something of the old side's for reasons that do not show."""
     probes: dict[object, tuple[list[Any], dict[str, Any]]] = field(default_factory=dict)
     """The inputs that the old side drew for an operator whose own are not seen."""

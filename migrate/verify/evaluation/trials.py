@@ -13,6 +13,7 @@ from migrate.semantics.branches import conditions
 from migrate.source.module import Place
 from migrate.verify.evaluation.additions import AddedObject
 from migrate.verify.evaluation.agreement import Difference, largest_error, show
+from migrate.verify.evaluation.interpreter import label_of
 from migrate.verify.evaluation.invocation import CallInterpreter
 from migrate.verify.evaluation.runner import Operator
 from migrate.verify.evaluation.state import Grain, Trial
@@ -26,6 +27,7 @@ _ATTEMPTS = 64
 # A result this large is slow to compute, and shows a mistake at once.
 _LARGE = 100_000
 _TRIALS_IF_LARGE = 4
+_STRANGER = "it depends on `{}`, which only the new code reads or calls"
 _TAKEN_APART = "an argument was edited too, and no values could be found for its parts"
 
 
@@ -167,6 +169,9 @@ def _compare(
             raise Difference("only one side has a shard strategy")
         for shards in zip(old.shards, new.shards, strict=True):
             largest_error(*shards)
+        # A drawn value may agree by chance. A call may be an old one from another module.
+        if drawn := [node for node in trial.strangers if not isinstance(node, ast.Call)]:
+            raise Unchecked(_STRANGER.format(label_of(drawn[0])))
         return error
     except Unchecked as reason:
         return _Failure(0, Outcome("unchecked", str(reason)))
@@ -189,9 +194,7 @@ def _compare(
     elif replaced := [name for key, name in trial.constants.items() if key not in new.read]:
         outcome = Outcome("unchecked", f"it depends on `{replaced[0]}`, whose value is not known")
     elif trial.strangers:
-        outcome = Outcome(
-            "unchecked", f"it depends on `{trial.strangers[0]}`, which only the new code reads or calls"
-        )
+        outcome = Outcome("unchecked", _STRANGER.format(label_of(trial.strangers[0])))
     return _Failure(_size([value for _, value in inputs]), outcome, trial.draw.was_unusual)
 
 

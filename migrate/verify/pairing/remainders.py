@@ -91,14 +91,14 @@ class _Finder:
         if not isinstance(statement, (ast.Assign, ast.Expr)):
             return False
         old = self._alignment.old
+        is_plain = not any(isinstance(part, ast.Call) for part in parts(statement))
         if statement in old.parents:
-            return statement.value in self._accounted
+            return statement.value in self._accounted or (is_plain and isinstance(statement, ast.Expr))
         # A new variable changes nothing but through the edits that read it.
         is_fresh = all(
             word(name) not in old.names and word(name) not in old.attributes for name in stores(statement)
         )
         is_fresh = is_fresh and not any(map(self._takes_over, stores(statement)))
-        is_plain = not any(isinstance(part, ast.Call) for part in parts(statement))
         is_variable = all(
             isinstance(target, ast.Name) or self_class(self._alignment.new, getattr(target, "value", target))
             for target in getattr(statement, "targets", ())
@@ -163,14 +163,17 @@ class _Finder:
         return isinstance(new, ast.Call) and len(new.args) == 1 and not any(self.between(old, new.args[0]))
 
     def _has_checked_targets(self, old: ast.Assign, new: ast.Assign) -> bool:
-        """The check of a call follows its results into their variables."""
-        fields = [
-            {word(item) for item in stores(side) if isinstance(item, ast.Attribute)} for side in (old, new)
-        ]
-        # A layer's field names its parameters in checkpoints.
-        return (
-            old.value in self._programs.followed and new.value in self._accounted and fields[0] == fields[1]
-        )
+        """The check of a call follows its results into the targets that both versions have."""
+        alignment = self._alignment
+        if old.value not in self._programs.followed or new.value not in self._accounted:
+            return False
+        added = [item for item in alignment.new.block(new) if item not in alignment.partners]
+        before = {alignment.spelling(item): item for item in _targets(old)}
+        after = {alignment.spelling(item): item for item in _targets(new)}
+        nearby = {alignment.spelling(item) for statement in added for item in _targets(statement)}
+        changed = [(alignment.old, before[key]) for key in before.keys() - after.keys() - nearby]
+        changed += [(alignment.new, after[key]) for key in after.keys() - before.keys()]
+        return all(isinstance(item, ast.Name) and self._reads_are_compared(at, item) for at, item in changed)
 
     def _without_insertions(self, left: list[ast.AST], right: list[ast.AST]) -> list[ast.AST]:
         """A step that was put into a pipeline has been checked with the one after it."""
@@ -204,6 +207,11 @@ class _Finder:
         if name := library_name(self._alignment.old, old):
             return short_name(name) == short_name(library_name(self._alignment.new, new) or "")
         return self._programs.key(self._alignment.old, old) == self._programs.key(self._alignment.new, new)
+
+
+def _targets(statement: ast.stmt) -> list[ast.expr]:
+    wholes = statement.targets if isinstance(statement, ast.Assign) else []
+    return [item for whole in wholes for item in getattr(whole, "elts", [whole])]
 
 
 def _callee(node: ast.AST) -> str:
