@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import assert_reported, assert_unchanged, assert_upgraded, upgrade
+from tests.helpers import assert_reported, assert_unchanged, assert_upgraded, upgrade, upgrade_project
 
 
 def program(body):
@@ -326,3 +326,13 @@ def test_a_function_whose_arguments_are_unseen_keeps_its_old_parameters(body, wo
 def test_a_grid_of_one_tensor_is_right_for_the_target(given, source):
     code = f"import mindspore\n\ndef grid(x):\n    return mindspore.ops.meshgrid({given}, indexing='ij')\n"
     assert_unchanged(code, source=source)
+
+
+@pytest.mark.parametrize(("source", "targets"), [("1.10", "index, _"), ("2.0", "_, index")])
+def test_the_index_of_a_maximum_is_seen_as_an_integer_in_another_file(source, targets):
+    helper = "from mindspore import ops\ndef top(x):\n    return ops.max(x, 1)\n"
+    user = (
+        f"import mindspore\nfrom lib import top\ndef row(x):\n    {targets} = top(x)\n    return index / 2\n"
+    )
+    texts, _ = upgrade_project({"lib.py": helper, "use.py": user}, source=source)
+    assert "RealDiv()(index, 2)" in texts["use.py"]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection
-from itertools import chain
 from pathlib import Path
 
 from migrate.semantics.names import skimming
@@ -11,6 +10,7 @@ from migrate.source.query import new_cache, query
 
 _STAR = (("*", "*"),)
 _MAX_REEXPORTS = 8
+_NOWHERE = frozenset[Path]()
 _Named = dict[str, list[tuple[skimming.ImportText, str]]]
 
 
@@ -69,20 +69,20 @@ class Outlines:
         return {file for name in named for file in self._definers(path, name, 0)}
 
     @query
-    def _definers(self, path: Path, name: str, steps: int) -> tuple[Path, ...]:
+    def _definers(self, path: Path, name: str, steps: int) -> frozenset[Path]:
         """None at all if the name may be anything else than a function or a class."""
         outline, (named, stars) = self._outline(path), self._imports_by_name(path)
         if name in outline.words or steps > _MAX_REEXPORTS:
-            return ()
+            return _NOWHERE
         sources = [(self._source(path, text), taken) for text, taken in named.get(name, ())]
         sources += [(source, name) for source, words in stars if name in words]
         if not sources:
-            return (file_of(path),) if name in outline.defined else ()
+            return frozenset([file_of(path)]) if name in outline.defined else _NOWHERE
         found = [
-            self._definers(source, taken, steps + 1) if isinstance(source, Path) and taken else ()
+            self._definers(source, taken, steps + 1) if isinstance(source, Path) and taken else _NOWHERE
             for source, taken in sources
         ]
-        return tuple(chain(*found)) if all(found) else ()
+        return _NOWHERE.union(*found) if all(found) else _NOWHERE
 
     @query
     def _imports_by_name(self, path: Path) -> tuple[_Named, list[tuple[Path | str, frozenset[str]]]]:
