@@ -19,7 +19,7 @@ from migrate.verify.evaluation.invocation import CallInterpreter
 from migrate.verify.evaluation.trials import Outcome, Question, answer
 from migrate.verify.images import on_images
 from migrate.verify.loads import shared_earlier
-from migrate.verify.pairing.alignment import Alignment, parts, stores
+from migrate.verify.pairing.alignment import Alignment, parts, stores, targets_of
 from migrate.verify.pairing.counterparts import Pair, counterparts, extent
 from migrate.verify.pairing.programs import Programs, binders
 from migrate.verify.pairing.routes import transform_name
@@ -367,6 +367,5 @@ def _stored(module: Module, value: ast.expr) -> list[ast.expr]:
     statement = module.parents[value]
     if not isinstance(statement, ast.Assign) or statement.value is not value or len(statement.targets) > 1:
         return []
-    target = statement.targets[0]
-    items = target.elts if isinstance(target, (ast.Tuple, ast.List)) else [target]
+    items = targets_of(statement)
     return items if not any(isinstance(item, (ast.Starred, ast.Tuple, ast.List)) for item in items) else []

@@ -47,8 +47,10 @@ class Verifier(Worker):
 
     def read_ahead(self) -> dict[Path, Path]:
         file = self.files[0]
-        self._programs_for(file).old.family(self._older[file.path].path)
-        self._programs_for(file).new.family(file.path)
+        programs = self._programs_for(file)
+        programs.old.family(self._older[file.path].path)
+        programs.new.family(file.path)
+        # Tests beside their models would only crowd the old version's trees.
         return {}
 
     def close(self) -> None:

@@ -88,6 +88,12 @@ def stores(statement: ast.AST) -> list[ast.expr]:
     return [item for item in found if isinstance(item.ctx, ast.Store)]
 
 
+def targets_of(statement: ast.stmt) -> list[ast.expr]:
+    """What an assignment stores into, with a tuple or a list taken apart once."""
+    wholes = statement.targets if isinstance(statement, ast.Assign) else []
+    return [item for whole in wholes for item in getattr(whole, "elts", [whole])]
+
+
 def blocks(holder: ast.AST) -> dict[object, list[ast.stmt]]:
     """The lists of statements right inside one, by their place in it."""
     clauses = [holder, *getattr(holder, "handlers", ()), *getattr(holder, "cases", ())]
@@ -203,10 +209,10 @@ class Alignment:
         old, new = self._unpaired(old), self._unpaired(new)
         left, right = self._readings(old, new)
         if left == right:
-            blocks = [(0, 0, len(old))]
+            runs = [(0, 0, len(old))]
         else:
-            blocks = [*SequenceMatcher(None, left, right).get_matching_blocks()]
-        for start, other, length in blocks:
+            runs = [*SequenceMatcher(None, left, right).get_matching_blocks()]
+        for start, other, length in runs:
             for offset in range(length):
                 self._pair(old[start + offset], new[other + offset])
         self._pair_alike(old, new)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from migrate.semantics.names.origins import self_class
 from migrate.semantics.names.scopes import reads, scope_of
 from migrate.source.module import FUNCTIONS, Module
-from migrate.verify.pairing.alignment import Alignment, children, parts, stores, word
+from migrate.verify.pairing.alignment import Alignment, children, parts, stores, targets_of, word
 from migrate.verify.pairing.members import is_used
 from migrate.verify.pairing.moves import moved_statements
 from migrate.verify.pairing.programs import Programs, library_name
@@ -69,9 +69,9 @@ def _is_felt(alignment: Alignment, module: Module, definition: _Definition) -> b
     return _is_used_opposite(alignment, module, holder, name)
 
 
-def _is_used_opposite(alignment: Alignment, module: Module, holder: ast.AST | None, name: str) -> bool:
+def _is_used_opposite(alignment: Alignment, module: Module, holder: ast.AST, name: str) -> bool:
     other = alignment.new if module is alignment.old else alignment.old
-    return holder is not None and is_used(other, alignment.partners.get(holder), name)
+    return is_used(other, alignment.partners.get(holder), name)
 
 
 def _is_idle(node: ast.stmt) -> bool:
@@ -111,8 +111,9 @@ class _Finder:
         holder = (
             scope_of(new, target) if isinstance(target, ast.Name) else new.enclosing(target, ast.ClassDef)
         )
-        is_member = isinstance(holder, ast.ClassDef)
-        return is_member and _is_used_opposite(self._alignment, new, holder, word(target))
+        return isinstance(holder, ast.ClassDef) and _is_used_opposite(
+            self._alignment, new, holder, word(target)
+        )
 
     def between(self, old: ast.AST, new: ast.AST) -> Iterator[Remainder]:
         alignment = self._alignment
@@ -168,9 +169,9 @@ class _Finder:
         if old.value not in self._programs.followed or new.value not in self._accounted:
             return False
         added = [item for item in alignment.new.block(new) if item not in alignment.partners]
-        before = {alignment.spelling(item): item for item in _targets(old)}
-        after = {alignment.spelling(item): item for item in _targets(new)}
-        nearby = {alignment.spelling(item) for statement in added for item in _targets(statement)}
+        before = {alignment.spelling(item): item for item in targets_of(old)}
+        after = {alignment.spelling(item): item for item in targets_of(new)}
+        nearby = {alignment.spelling(item) for statement in added for item in targets_of(statement)}
         changed = [(alignment.old, before[key]) for key in before.keys() - after.keys() - nearby]
         changed += [(alignment.new, after[key]) for key in after.keys() - before.keys()]
         return all(isinstance(item, ast.Name) and self._reads_are_compared(at, item) for at, item in changed)
@@ -207,11 +208,6 @@ class _Finder:
         if name := library_name(self._alignment.old, old):
             return short_name(name) == short_name(library_name(self._alignment.new, new) or "")
         return self._programs.key(self._alignment.old, old) == self._programs.key(self._alignment.new, new)
-
-
-def _targets(statement: ast.stmt) -> list[ast.expr]:
-    wholes = statement.targets if isinstance(statement, ast.Assign) else []
-    return [item for whole in wholes for item in getattr(whole, "elts", [whole])]
 
 
 def _callee(node: ast.AST) -> str:

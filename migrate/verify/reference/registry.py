@@ -133,11 +133,8 @@ def references_for(name: str, release: Release) -> list[Behaviour]:
 @cache
 def changed_names(releases: tuple[Release, ...]) -> frozenset[str]:
     """Those that do not have the same references in all of these releases."""
-    return frozenset(
-        name
-        for name, behaviours in REFERENCES.items()
-        if any(len({*map(found.holds_in, releases)}) > 1 for found in behaviours)
-    )
+    meanings = {name: {tuple(references_for(name, release)) for release in releases} for name in REFERENCES}
+    return frozenset(name for name in meanings if len(meanings[name]) > 1)
 
 
 def method_name(word: str) -> str | None:
