@@ -33,11 +33,10 @@ def is_affordable(home: Module, paths: list[Path], is_thorough: bool) -> bool:
     """A large family does not stay parsed, so each search would parse its files anew."""
     if not paths:
         return True
-    project = home.project
-    limit = 0 if home.family.is_large else SEARCHED_BYTES
-    limit = THOROUGHLY_SEARCHED_BYTES if is_thorough else limit
-    others = set(paths) - {home.path}
-    return not others or (limit > 0 and sum(len(project.skim(path)) for path in others) <= limit)
+    if home.family.is_large and not is_thorough:
+        return all(path == home.path for path in paths)
+    size = sum(len(home.project.skim(path)) for path in set(paths) - {home.path})
+    return size <= (THOROUGHLY_SEARCHED_BYTES if is_thorough else SEARCHED_BYTES)
 
 
 def own_bases(cls: Class) -> list[Class]:

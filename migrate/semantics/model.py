@@ -250,6 +250,10 @@ class Code:
             self.project, family, function
         )
 
+    def program_may_name(self, *classes: str) -> bool:
+        """Whether this file, or one that it imports, may name one of the library's classes or a subclass."""
+        return programs.may_name(self.module, classes)
+
     def is_replaced(self, name: str) -> bool:
         """Whether the project sets one of the library's names, as in `Tensor.repeat = tile`."""
         return programs.replaces(self.module, name) or programs.is_replaced(self.project, name)

@@ -166,6 +166,23 @@ def is_called(project: Project, family: Family, function: str) -> bool:
     return any(module is None or calls_of(module, function) for module in modules)
 
 
+def may_name(script: Module, classes: tuple[str, ...]) -> bool:
+    """Whether a script, or a file that it imports, may name one of the library's classes or a subclass."""
+    if script.family.is_large:
+        return True
+    project = script.project
+    others = (project.load(path) for path in project.graph.imported_by([script.path]) - {script.path})
+    return _names_class(script, classes) or any(
+        _names_class(other, classes) for other in filter(None, others)
+    )
+
+
+@linked_query()
+def _names_class(module: Module, classes: tuple[str, ...]) -> bool:
+    names = {item.name for item in references(module, LIBRARY)}
+    return any(shared_library().is_subclass(name, cls) for name in names for cls in classes)
+
+
 @query
 def is_replaced(project: Project, name: str) -> bool:
     """Whether the project sets one of the library's names, as in `Tensor.repeat = tile`."""

@@ -157,7 +157,7 @@ def _is_mended(loss: Loss, found: list[Proposal]) -> bool:
 def _calls_change_elsewhere(scan: Scan, alias: ast.alias, name: str) -> bool:
     """Whether another file gets a moved name from this one, and needs more than the move."""
     module, project = scan.module, scan.module.project
-    words = project.star_candidates(module, alias) if alias.name == "*" else [local_name(alias)]
+    words = project.stars.candidates(module, alias) if alias.name == "*" else [local_name(alias)]
     takers = [users(module, word) for word in sorted(words)] if project.graph.is_imported(module.path) else []
     if any(found.guessed for found in takers):
         return True
@@ -222,7 +222,7 @@ def _star_redirection(scan: Scan, alias: ast.alias, old: str, new: str) -> Impor
     provided = catalogue.history.exports(path, catalogue.target)
     if provided is None:
         raise Unprovable(f"it is not known which names `{short(path)}` provides")
-    before = module.project.star_candidates(module, alias)
+    before = module.project.stars.candidates(module, alias)
     for word in sorted(module.names.keys() & (provided ^ set(before))):
         if word in provided or catalogue.entry(f"{old}.{word}").current == f"{new}.{word}":
             raise Unprovable(f"a star import of `{short(path)}` would change what `{word}` means")

@@ -34,6 +34,7 @@ from migrate.semantics.values import (
 )
 
 _ROW = Recipe(form_of("list[Tensor]"), "hidden")
+_LOST = (Why.PASSED_ON, Why.STORED, Why.TOO_MANY)
 _UNCHANGING = (TUPLE, ITERATOR, WRAPPER)
 
 
@@ -175,11 +176,11 @@ def changes_at(ask: Questions, container: Object) -> Iterator[tuple[Term | None,
     # What a library nests inside its result has no expression of its own to follow.
     is_nested = container.recipe is not None and not isinstance(made.node, ast.Call)
     for step in () if is_nested else ask.flow(made.place, (), False):
-        if isinstance(step, Unknown) and step.why in (Why.PASSED_ON, Why.STORED, Why.TOO_MANY):
+        if type(step) is Unknown and step.why in _LOST:
             yield None, None, [step]
-        elif isinstance(step, Passed) and not ask.library.is_known(step.callee):
+        elif type(step) is Passed and not ask.library.is_known(step.callee):
             yield None, None, [unknown(Why.PASSED_ON, step.call)]
-        elif isinstance(step, Read) and not step.nesting and _may_change(step):
+        elif type(step) is Read and not step.nesting and _may_change(step):
             is_same_run = function_of(step.module, step.node) is function_of(made.module, made.node)
             frame = made.frame if is_same_run else ROOTS[made.frame.hops]
             read = Term(step.module, step.node, frame)
@@ -187,7 +188,10 @@ def changes_at(ask: Questions, container: Object) -> Iterator[tuple[Term | None,
 
 
 def _may_change(read: Read) -> bool:
-    return type(read.module.parents.get(read.node)) in (ast.Subscript, ast.AugAssign, ast.Attribute)
+    parent = read.module.parents.get(read.node)
+    if type(parent) is ast.Subscript:
+        return type(parent.ctx) is not ast.Load
+    return type(parent) in (ast.AugAssign, ast.Attribute)
 
 
 def _change(ask: Questions, container: Object, read: Term) -> Iterator[tuple[Index, Iterable[Atom]]]:

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from migrate.semantics.classes import has_unseen_base, is_affordable, relatives
-from migrate.semantics.inference.members import calls_by_name, may_be, may_spell, super_of
+from migrate.semantics.inference.members import calls_by_name, calls_on_self, may_be, may_spell, super_of
 from migrate.semantics.inference.questions import Questions, from_outside, unknown
 from migrate.semantics.names.exports import users
-from migrate.semantics.names.origins import by_class, self_class
+from migrate.semantics.names.origins import by_class
 from migrate.semantics.values import Class, Unknown, Why
 from migrate.source.module import Module, Place
-from migrate.source.query import query
+from migrate.source.query import linked_query, query
 
 
 def is_public(module: Module, name: str) -> bool:
@@ -24,55 +24,69 @@ def _is_published(module: Module) -> bool:
     return module.project.is_published(module.path.parent)
 
 
-def member_reads(ask: Questions, cls: Class, name: str, is_thorough: bool) -> Iterator[Place | Unknown]:
+def member_reads(ask: Questions, cls: Class, name: str, is_thorough: bool) -> list[Place | Unknown]:
     """An expression that only may be such a read is among them."""
+    found, doubtful = _spelled_reads(*cls, name, is_thorough)
+    return found + [read for read, holder in doubtful if may_be(ask, Place(read.module, holder), cls)]
+
+
+@linked_query()
+def _spelled_reads(
+    home: Module, definition: ast.ClassDef, name: str, is_thorough: bool
+) -> tuple[list[Place | Unknown], list[tuple[Place, ast.expr]]]:
+    """Those that the text shows; and those that depend on the value of an expression, each with that."""
+    cls = Class(home, definition)
+    classes = relatives(cls, is_thorough).classes
+    found, doubtful = list(_on_self(cls, name, is_thorough)), []
+    for module in _readers(cls, name, is_thorough):
+        if isinstance(module, Unknown):
+            found.append(module)
+            continue
+        for node in by_class(module, name).get(None, ()):
+            heir = super_of(module, node.value)
+            if _is_read(module, node) and heir is None:
+                doubtful.append((Place(module, node), node.value))
+            elif _is_read(module, node) and heir in classes:
+                found.append(Place(module, node))
+        for call in calls_by_name(module, "getattr"):
+            if isinstance(call.args[1], ast.Constant) and may_spell(call.args[1], name):
+                doubtful.append((Place(module, call), call.args[0]))
+    return found, doubtful
+
+
+def _on_self(cls: Class, name: str, is_thorough: bool) -> Iterator[Place | Unknown]:
     classes, unseen = relatives(cls, is_thorough)
     yield from filter(None, [unseen])
-    for relative in classes:
-        module = relative.module
-        nodes = by_class(module, name).get(relative.node, ())
+    for module, definition in classes:
+        nodes = by_class(module, name).get(definition, ())
         yield from (Place(module, node) for node in nodes if _is_read(module, node))
-        for call in calls_by_name(module, "getattr"):
-            if self_class(module, call.args[0]) is relative.node and may_spell(call.args[1], name):
+        for call in calls_on_self(module, "getattr").get(definition, ()):
+            if may_spell(call.args[1], name):
                 yield _by_name(module, call)
     if any(map(has_unseen_base, classes)):
         yield from_outside(Why.UNSEEN_BASE, Place(*cls))
-    project = cls.module.project
-    family = cls.module.family
-    paths = [cls.module.path]
+
+
+def _readers(cls: Class, name: str, is_thorough: bool) -> Iterator[Module | Unknown]:
+    """The files that may read a member on anything but `self`."""
+    home, project = cls.module, cls.module.project
+    yield home
     if is_thorough:
+        classes = relatives(cls, is_thorough).classes
         guessed = (path for other in classes for path in users(other.module, other.node.name).guessed)
-        unseen_files = [
-            *project.texts.unreadable(),
-            *(path for path in guessed if name.encode() in project.skim(path)),
-        ]
-        yield from (Unknown(Why.UNSEEN_FILE, path) for path in unseen_files)
-    elif is_public(cls.module, name):
+        yield from (Unknown(Why.UNSEEN_FILE, path) for path in project.texts.unreadable())
+        yield from (Unknown(Why.UNSEEN_FILE, path) for path in guessed if name.encode() in project.skim(path))
+    elif is_public(home, name):
         yield from_outside(Why.PUBLIC, Place(*cls))
-    if is_thorough or not is_public(cls.module, name) or not family.is_large:
-        others = [path for path in project.texts.using_attribute(family, name) if path != cls.module.path]
-        if is_affordable(cls.module, others, is_thorough):
-            paths += others
-        else:
-            yield unknown(Why.BUDGET, Place(*cls))
+        if home.family.is_large:
+            return
+    paths = project.texts.using_attribute(home.family, name)
+    if not is_affordable(home, paths, is_thorough):
+        yield unknown(Why.BUDGET, Place(*cls))
+        return
     for path in paths:
-        file = cls.module if path == cls.module.path else project.load(path)
-        yield from _from_outside(ask, file, cls, name, classes) if file else [Unknown(Why.UNSEEN_FILE, path)]
-
-
-def _from_outside(
-    ask: Questions, module: Module, cls: Class, name: str, classes: tuple[Class, ...]
-) -> Iterator[Place | Unknown]:
-    for node in by_class(module, name).get(None, ()):
-        heir = super_of(module, node.value)
-        if _is_read(module, node) and (
-            heir in classes if heir else may_be(ask, Place(module, node.value), cls)
-        ):
-            yield Place(module, node)
-    for call in calls_by_name(module, "getattr"):
-        is_named = isinstance(call.args[1], ast.Constant) and may_spell(call.args[1], name)
-        if is_named and may_be(ask, Place(module, call.args[0]), cls):
-            yield Place(module, call)
+        if path != home.path:
+            yield project.load(path) or Unknown(Why.UNSEEN_FILE, path)
 
 
 def _by_name(module: Module, call: ast.Call) -> Place | Unknown:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from migrate.semantics.branches import function_of
 from migrate.semantics.classes import (
@@ -44,7 +45,7 @@ from migrate.semantics.values import (
     Why,
 )
 from migrate.source.module import Module, Place
-from migrate.source.query import query
+from migrate.source.query import linked_query, query
 
 _PROPERTIES = ("builtins.property", "functools.cached_property")
 _CLOSED_TYPES = {f"builtins.{cls.__name__}": cls for cls in (int, float, bool, str, list, tuple, dict, set)}
@@ -211,8 +212,8 @@ def _frame_of_store(ask: Questions, owner: Instance | Class, store: Place, hops:
 
 
 def _set_by_name(cls: Class, name: str) -> Iterator[Unknown]:
-    for call in calls_by_name(cls.module, "setattr"):
-        if self_class(cls.module, call.args[0]) is cls.node and may_spell(call.args[1], name):
+    for call in calls_on_self(cls.module, "setattr").get(cls.node, ()):
+        if may_spell(call.args[1], name):
             yield unknown(Why.DYNAMIC, Place(cls.module, call))
 
 
@@ -221,6 +222,15 @@ def calls_by_name(module: Module, function: str) -> list[ast.Call]:
     """The calls of `getattr` or `setattr`."""
     calls = filter(None, map(module.call_of, module.names.get(function, ())))
     return [call for call in calls if len(call.args) > 1]
+
+
+@query
+def calls_on_self(module: Module, function: str) -> dict[ast.ClassDef | None, list[ast.Call]]:
+    """The same, under the class whose `self` they get."""
+    found: dict[ast.ClassDef | None, list[ast.Call]] = {}
+    for call in calls_by_name(module, function):
+        found.setdefault(self_class(module, call.args[0]), []).append(call)
+    return found
 
 
 def may_spell(node: ast.expr, name: str) -> bool:
@@ -238,25 +248,40 @@ def may_spell(node: ast.expr, name: str) -> bool:
 
 
 def _set_from_outside(ask: Questions, home: Module, owner: Value, name: str, hops: int) -> Iterator[Atom]:
-    project = home.project
-    paths = [path for path in project.texts.setting_attribute(name, home.family) if path != home.path]
+    settings, unseen = _outside_settings(home, name)
+    yield from unseen
+    for module, holder, setting in settings:
+        if may_be(ask, Place(module, holder), owner):
+            if isinstance(setting, ast.Call):
+                yield from ask.value(Term(module, setting.args[-1], ROOTS[hops]))
+            else:
+                yield from ask.binding(Term(module, setting, ROOTS[hops]), name)
+
+
+class _Setting(NamedTuple):
+    module: Module
+    holder: ast.expr
+    node: ast.Attribute | ast.Call
+
+
+@linked_query()
+def _outside_settings(home: Module, name: str) -> tuple[list[_Setting], list[Unknown]]:
+    """Where a family sets an attribute on anything but `self`, and why it may do so elsewhere too."""
+    project, found, unseen = home.project, list[_Setting](), list[Unknown]()
+    paths = project.texts.setting_attribute(name, home.family)
     if not is_affordable(home, paths, False):
-        yield unknown(Why.BUDGET, Place(home, home.tree))
+        unseen.append(unknown(Why.BUDGET, Place(home, home.tree)))
         paths = []
-    modules = [home]
-    for path in paths:
-        if other := project.load(path):
-            modules.append(other)
-        else:
-            yield Unknown(Why.UNSEEN_FILE, path)
-    for module in modules:
+    others = {path: project.load(path) for path in paths if path != home.path}
+    unseen += [Unknown(Why.UNSEEN_FILE, path) for path, module in others.items() if module is None]
+    for module in filter(None, (home, *others.values())):
         for store in by_class(module, name).get(None, ()):
-            if isinstance(store.ctx, ast.Store) and may_be(ask, Place(module, store.value), owner):
-                yield from ask.binding(Term(module, store, ROOTS[hops]), name)
+            if isinstance(store.ctx, ast.Store):
+                found.append(_Setting(module, store.value, store))
         for call in calls_by_name(module, "setattr"):
-            is_named = isinstance(call.args[1], ast.Constant) and may_spell(call.args[1], name)
-            if is_named and may_be(ask, Place(module, call.args[0]), owner):
-                yield from ask.value(Term(module, call.args[-1], ROOTS[hops]))
+            if isinstance(call.args[1], ast.Constant) and may_spell(call.args[1], name):
+                found.append(_Setting(module, call.args[0], call))
+    return found, unseen
 
 
 def may_be(ask: Questions, place: Place, owner: Value) -> bool:

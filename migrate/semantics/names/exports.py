@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.semantics.names.origins import module_member, origins
-from migrate.semantics.names.project import Project, listed_names
+from migrate.semantics.names.project import Project
 from migrate.semantics.names.scopes import binders, reads, scope_of
+from migrate.semantics.names.stars import listed_names
 from migrate.source.module import Module, Place
 from migrate.source.query import query
 

@@ -45,7 +45,7 @@ class Outlines:
     @query
     def _own_star_words(self, source: Path) -> frozenset[str]:
         words: set[str] = set()
-        queue = [source]
+        queue, seen = [source], {source}
         for path in queue:
             outline = self._outline(path)
             if outline.listed is not None:
@@ -54,9 +54,13 @@ class Outlines:
             words.update(outline.defined, outline.words)
             for text in outline.imports:
                 words.update(local for _, local in text.names or [("", text.local)])
-                if text.names == _STAR and (other := self._source(path, text)) not in queue:
-                    words.update(self.star_words(other) if isinstance(other, str) else ())
-                    queue += [] if isinstance(other, str) else [other]
+                if text.names != _STAR:
+                    continue
+                if isinstance(other := self._source(path, text), str):
+                    words |= self.star_words(other)
+                elif other not in seen:
+                    seen.add(other)
+                    queue.append(other)
         return frozenset(words - {"__all__"})
 
     def makes_itself(self, path: Path, name: str) -> bool:

@@ -12,7 +12,8 @@ from migrate.semantics.names import skimming
 from migrate.semantics.names.graph import Family, ImportGraph
 from migrate.semantics.names.outlines import Outlines, file_of
 from migrate.semantics.names.resolver import Resolver
-from migrate.semantics.names.scopes import binds_global, local_name
+from migrate.semantics.names.scopes import local_name
+from migrate.semantics.names.stars import Stars
 from migrate.semantics.names.texts import Texts
 from migrate.source.module import Module, parse
 from migrate.source.query import linked_query, new_cache, query
@@ -49,6 +50,7 @@ class Project:
         self.texts = Texts(partial(list_files, root), read)
         self.data, self.skim = self.texts.data, self.texts.skim
         self.outlines = Outlines(self.resolver, self.skim, library_exports)
+        self.stars = Stars(self.load)
         self._parsed: dict[Path, Module | None] = {}
         """The files as they are on disk."""
         self._needed: set[Path] = set()
@@ -58,7 +60,6 @@ class Project:
         self._nodes = 0
         self._edited: dict[Path, str] = {}
         self._drafts: dict[Path, Module] = {}
-        self._exported: dict[tuple[Path, str], bool] = {}
         self._folder, self._turn = "", 0
         self._last_turns: dict[Family, int] = {}
 
@@ -212,47 +213,6 @@ class Project:
             return True
         return folder != self.root and folder != folder.parent and self.is_published(folder.parent)
 
-    def star_candidates(self, module: Module, star: ast.AST) -> Collection[str]:
-        """The names that `from x import *` may bind: exactly those, if it imports from a library."""
-        return _star_candidates(module, star)
-
-    def star_binds(self, module: Module, star: ast.AST, name: str) -> bool:
-        if name not in self.star_candidates(module, star):
-            return False
-        source = self._star_source(module, star)
-        return isinstance(source, str) or self._exports(source, name)
-
-    def _star_source(self, module: Module, star: ast.AST) -> Path | str:
-        statement = module.parents[star]
-        assert isinstance(statement, ast.ImportFrom)
-        name = statement.module or ""
-        return self.locate(module.path, name, statement.level) or "." * statement.level + name
-
-    def _exports(self, path: Path, name: str) -> bool:
-        if (path, name) not in self._exported:
-            # Two files may import all of each other.
-            self._exported[path, name] = False
-            if source := self.load(path):
-                listed = listed_names(source)
-                is_public = not name.startswith("_") if listed is None else name in listed
-                self._exported[path, name] = is_public and binds_global(source, name)
-        return self._exported[path, name]
-
-
-@query
-def _star_candidates(module: Module, star: ast.AST) -> Collection[str]:
-    return module.project.outlines.star_words(module.project._star_source(module, star))
-
 
 def _size(module: Module | None) -> int:
     return len(module.parents) if module else 0
-
-
-@query
-def listed_names(module: Module) -> set[str] | None:
-    """The strings that a module puts in `__all__`; None when it has none, or takes names from elsewhere."""
-    statements = {module.statement(node) for node in module.names.get("__all__", ())}
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    if not statements or any(isinstance(node, ast.Attribute) and node.attr == "__all__" for node in nodes):
-        return None
-    return {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}

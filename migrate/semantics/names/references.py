@@ -135,7 +135,7 @@ def _leading_to(module: Module, library: str) -> Iterator[str]:
     project, used = module.project, module.names
     for alias in module.import_aliases:
         if alias.name == "*":
-            names = [name for name in used if project.star_binds(module, alias, name)]
+            names = project.stars.used(module, alias)
         elif (name := local_name(alias)) in used:
             names = [name]
         else:

@@ -83,7 +83,7 @@ def binders(module: Module, name: str) -> list[ast.AST]:
     declared = _declared(module)
     found = [*declared.get(name, ()), *module.stores.get(name, ())]
     if "*" in declared:
-        found += [star for star in declared["*"] if module.project.star_binds(module, star, name)]
+        found += module.project.stars.binding(module, name)
     return found
 
 

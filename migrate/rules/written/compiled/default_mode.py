@@ -33,6 +33,8 @@ def default_mode(site: NodeSite[ast.Module]) -> Proposal | None:
     code = site.code
     if not code.reaches_library or not code.is_script or code.own_modes != {Mode.DEFAULT}:
         return None
+    if not code.program_may_name(CELL, MODEL):
+        return None
     seen: set[Place] = set()
     for call in sorted(calls_in(site.module, None), key=lambda call: start_of(call.node)):
         if _runs_network(code, call, seen):
