@@ -7,8 +7,22 @@ from typing import Any
 
 from migrate.api.releases import Release, label, parse_release
 from migrate.semantics.model import Code
-from migrate.semantics.values import ARRAY, INT, LIKELY, LIST, NOT, OPTIMIZER, PARAMETER, SURE, TENSOR
-from migrate.source.module import Place
+from migrate.semantics.programs import is_main
+from migrate.semantics.runs import calls_in, is_plain, reached
+from migrate.semantics.values import (
+    ARRAY,
+    CELL,
+    INT,
+    LIKELY,
+    LIST,
+    MODEL,
+    NOT,
+    OPTIMIZER,
+    PARAMETER,
+    SURE,
+    TENSOR,
+)
+from migrate.source.module import Module, Place, start_of
 from migrate.verify.callees import own_definition
 from migrate.verify.evaluation.expressions import OPERATORS, apply
 from migrate.verify.evaluation.interpreter import label_of
@@ -241,12 +255,33 @@ class EditJudge:
 
     def _mode(self, added: ast.stmt, callee: ast.expr, mode: ast.expr) -> Outcome:
         module = self.alignment.new
-        words = [(library_name(module, node) or "").rpartition(".")[2] for node in (callee, mode)]
+        names = [library_name(module, node) or "" for node in (callee, mode)]
+        words = [name.rpartition(".")[2] if Code(module).library.kind(name) else "" for name in names]
         if words[0] != "set_context" or not words[1].endswith("_MODE"):
             return NOT_COVERED
+        if not _comes_first(module, added):
+            return Outcome("unchecked", "a network may run before it, or without it")
         default = "GRAPH_MODE" if self.source < _V2 else "PYNATIVE_MODE"
         if any(found.value.endswith("_MODE") for found in Code(self.alignment.old).own_modes):
             return Outcome("unchecked", "the program sets a mode elsewhere too")
         if words[1] != default:
             return Outcome("differs", f"the mode is {words[1]} and was {default}")
         return Outcome("matches", f"the default mode of {label(self.source)}")
+
+
+def _comes_first(module: Module, statement: ast.stmt) -> bool:
+    """Whether a script surely runs a statement, and no network before that."""
+    holder = module.parents[statement]
+    is_in_main = isinstance(holder, ast.If) and is_main(holder) and statement in holder.body
+    earlier = (call for call in calls_in(module, None) if start_of(call.node) < start_of(statement))
+    return (holder is module.tree or is_in_main) and not any(map(_runs_network, reached(earlier)))
+
+
+def _runs_network(place: Place) -> bool:
+    module, call = place
+    assert isinstance(call, ast.Call)
+    code = Code(module)
+    if is_plain(module, call):
+        return False
+    on_model = isinstance(call.func, ast.Attribute) and code.receiver(call.func).is_seen_as(MODEL)
+    return on_model or code.value(call.func).is_a(CELL) in (SURE, LIKELY)

@@ -1,6 +1,7 @@
 """Judge every site and every other edit in the two versions of one file."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -10,12 +11,14 @@ from migrate.engine.files.documents import Document
 from migrate.engine.model import MAX_CODE, Options, SourceFile
 from migrate.engine.silence import is_silenced, silenced_lines
 from migrate.engine.worker import catalogue_for
+from migrate.rules.matching.adapters import installed
 from migrate.rules.matching.evidence import evidence
 from migrate.semantics.model import Code
 from migrate.semantics.values import NOT
 from migrate.semantics.versions.outcomes import runs_on
-from migrate.source.module import Module, Place, end_of, start_of
+from migrate.source.module import Module, Place, end_of, is_inside, start_of
 from migrate.verify.callees import function_names
+from migrate.verify.evaluation.interpreter import label_of
 from migrate.verify.evaluation.trials import Outcome
 from migrate.verify.judgement import IF_WRITTEN_FOR, Judge, Releases
 from migrate.verify.model import SiteVerdict
@@ -50,6 +53,29 @@ class Judged(NamedTuple):
 
 
 def judged(programs: Programs, alignment: Alignment, options: Options, by_hand: bool) -> Iterator[Judged]:
+    """A new function may serve several sites, so what their trials left untried shows only after the last."""
+    sides, found = defaultdict[Place, set[bool]](set), []
+    for site in _judged(programs, alignment, options, by_hand):
+        found.append((site, list(programs.sides)))
+        for test, outcomes in programs.sides.items():
+            sides[test] |= outcomes
+        programs.sides.clear()
+    for site, tests in found:
+        untried = [test for test in tests if len(sides[test]) == 1 and not _is_adapted(test, options)]
+        if site.outcome.verdict == "matches" and untried:
+            detail = f"no trial made `{label_of(untried[0].node)}` {False in sides[untried[0]]}"
+            yield site._replace(outcome=Outcome("unchecked", detail))
+        else:
+            yield site
+
+
+def _is_adapted(test: Place, options: Options) -> bool:
+    """Whether it is in an adapter as `upgrade` writes it, which is tested on real releases."""
+    adapters = installed(test.module, catalogue_for(options))
+    return any(is_inside(adapter, test.node) for adapter in adapters.values())
+
+
+def _judged(programs: Programs, alignment: Alignment, options: Options, by_hand: bool) -> Iterator[Judged]:
     old = alignment.old
     releases = _releases(old, options)
     sites = find_sites(alignment, changed_names((*releases.possible, releases.target)) if by_hand else ())
@@ -130,7 +156,7 @@ def _is_deliberate(module: Module, node: ast.expr, options: Options) -> bool:
     lines = range(start_of(node)[0], end_of(node)[0] + 1)
     releases = map(catalogue_for(options).installed, (options.source or options.target, options.target))
     return not silenced_lines(module).keys().isdisjoint(lines) or any(
-        runs_on(module, node, installed) is NOT for installed in releases
+        runs_on(module, node, release) is NOT for release in releases
     )
 
 

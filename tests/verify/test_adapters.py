@@ -73,8 +73,6 @@ def test_an_adapter_matches_until_it_is_spoiled(code, right, wrong):
 
 REPEAT = """
     def _mine(x, *args, **kwargs):
-        if isinstance(x, np.ndarray):
-            return None
         {}
 
     def run(x: Tensor, n):
@@ -85,7 +83,8 @@ REPEAT = """
 @pytest.mark.parametrize(
     ("body", "verdict"),
     [
-        ("return ops.repeat_interleave(x, *args, **kwargs) if isinstance(x, Tensor) else 0", "matches"),
+        ("return ops.repeat_interleave(x, *args, **kwargs) if isinstance(x, Tensor) else 0", "unchecked"),
+        ("return ops.repeat_interleave(x, *args, **kwargs)", "matches"),
         ("return ops.repeat_interleave(x, *args)", "differs"),
         ("return x.repeat(*args, **kwargs)", "differs"),
         ("return args[0].repeat(x)", "differs"),

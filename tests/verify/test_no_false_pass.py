@@ -3,7 +3,7 @@
 import pytest
 
 from migrate.verify.pairing.sites import find_sites
-from tests.helpers import clean
+from tests.helpers import clean, upgrade
 from tests.verify.edits import IMPORTS, by_hand, planned, verdicts
 
 OLD_IMAGES = (
@@ -261,3 +261,149 @@ def test_branches_that_gain_a_statement_keep_their_partners():
     branch = "resize = ops.ResizeBilinear(({}.shape[1], 4))"
     body = f"if y:\n            {branch.format('x')}\n        else:\n            {branch.format('y')}\n        x = resize(x)"
     assert verdicts(planned(in_construct(body))) == ["matches"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("first.", "second."), ("load(1)", "load(2)")],
+    ids=["another parameter", "another call"],
+)
+def test_two_datasets_that_are_drawn_alike_are_not_the_same(change):
+    old = """
+    def prepare(first, second, load):
+        one = first.batch(2, pad_info={})
+        return one, load(1).batch(2, pad_info={})
+    """
+    padded = (".batch", ".padded_batch")
+    assert set(verdicts(edited(old, padded))) == {"matches"}
+    assert set(verdicts(edited(old, padded, change))) != {"matches"}
+
+
+def test_the_first_of_some_columns_is_not_all_of_them():
+    old = "def pick(data, names):\n    return data.project(names)\n"
+    assert verdicts(edited(old, ("(names)\n", "(names[0])\n"))) == ["differs"]
+
+
+@pytest.mark.parametrize(
+    ("body", "change"),
+    [
+        ("x = [p - y * g for p, g in x]", ("for p, g", "for q, g")),
+        ("x = [p - y * g for p, g in x]", ("for p, g", "for y, g")),
+        (
+            "total = y * 2\n        x += total",
+            ("total = y * 2\n        x +=", "self = y * 2\n        x = x +"),
+        ),
+    ],
+)
+def test_a_renamed_variable_has_to_be_renamed_where_it_is_read(body, change):
+    assert {"differs", "unchecked"} & set(verdicts(edited(in_construct(body), change)))
+
+
+SPLITTER = """
+def cut(x, axis, count):
+    if {test}:
+        return {result}
+    return ops.Split(axis, count)(x)
+"""
+
+
+def test_a_branch_of_a_new_function_that_no_trial_takes_is_not_checked():
+    old = in_construct("x = ops.split(x, 1, 2)")
+    new = in_construct("x = cut(x, 1, 2)") + SPLITTER.format(test="x.shape[0] > 1000", result="x")
+    [site] = by_hand(old, new)
+    assert (site.verdict, site.detail) == ("unchecked", "no trial made `x.shape[0] > 1000` True")
+
+
+def test_several_sites_may_share_out_the_branches():
+    old = in_construct("x = ops.split(x, 1, 2), ops.split(y, 0, 2)")
+    new = old.replace("ops.split", "cut") + SPLITTER.format(test="axis == 0", result="ops.Split(0, count)(x)")
+    assert verdicts(by_hand(old, new)) == ["matches"] * 2
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (("", ""), "matches"),
+        (("valid_dataset_sink_mode=True", "valid_dataset_sink_mode=False"), "unchecked"),
+        (("Model.fit", "Model.predict"), "unchecked"),
+    ],
+)
+def test_only_an_untouched_adapter_is_trusted_where_no_trial_goes(change, verdict):
+    old = IMPORTS + "def run(model, data):\n    model.train(1, data, callbacks=[])\n"
+    new, _ = upgrade(old)
+    assert change[0] in new
+    assert verdicts(by_hand({"m.py": old}, {"m.py": new.replace(*change)})) == [verdict]
+
+
+HELPER, MAIN = "def helper():\n    return 1\n", "def main():\n    return helper()\n"
+BASE, HEIR = "class Base(nn.Cell):\n    pass\n", "class Heir(Base):\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (HELPER + MAIN + "main()\n", MAIN + HELPER + "main()\n", []),
+        (HELPER + MAIN + "main()\n", MAIN + "main()\n" + HELPER, ["unchecked"]),
+        (HELPER + "size = 2\n", "size = 2\n" + HELPER, []),
+        (BASE + HEIR, HEIR + BASE, ["unchecked"]),
+        ("import os\nhere = os.getcwd()\n", "here = os.getcwd()\nimport os\n", ["unchecked"]),
+        ("import os\nsize = 2\n", "size = 2\nimport os\n", []),
+    ],
+)
+def test_an_import_or_a_definition_may_not_move_behind_its_use(old, new, expected):
+    assert verdicts(by_hand(old, new)) == expected
+
+
+GRAPH = "ms.set_context(mode=ms.GRAPH_MODE)\n"
+MAKE, RUN = "net = nn.ReLU()\n", "print(net(Tensor([1.0])))\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        (MAKE + GRAPH + RUN, "matches"),
+        (MAKE + RUN + GRAPH, "unchecked"),
+        (MAKE + GRAPH.replace("ms.GRAPH", "other.GRAPH") + RUN, "unchecked"),
+    ],
+)
+def test_a_mode_has_to_be_set_before_a_network_runs(new, verdict):
+    assert verdicts(by_hand(MAKE + RUN, new)) == [verdict]
+
+
+def test_a_new_global_store_is_an_edit():
+    old = "rate = 1\ndef step():\n    return 2\n"
+    assert "unchecked" in verdicts(edited(old, ("    return", "    global rate\n    rate = 0\n    return")))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ops.cast(x % 2, ms.float32)", "x % 2"),
+        ("x.astype(ms.float32)", "x"),
+        ("ops.split(x, 1, 2)", "ops.Split(1, 2)(x.astype(ms.float32))"),
+    ],
+)
+def test_a_cast_to_float32_counts_for_a_tensor_of_unknown_dtype(old, new):
+    found = verdicts(by_hand(in_construct(f"x = {old}"), in_construct(f"x = {new}")))
+    assert found
+    assert set(found) != {"matches"}
+
+
+def test_images_of_a_batch_are_told_apart():
+    old = in_construct("x = ops.ResizeBilinear((4, 6))(x)")
+    assert verdicts(by_hand(old, in_construct("x = ops.ResizeBilinearV2()(x, (4, 6))[::-1]"))) == ["differs"]
+
+
+@pytest.mark.parametrize(("start", "verdict"), [("super().__init__()", "matches"), ("0", "differs")])
+def test_a_new_cell_has_to_set_up_its_base(start, verdict):
+    cell = f"""
+class Cut(nn.Cell):
+    def __init__(self):
+        {start}
+        self.split = ops.Split(1, 2)
+
+    def construct(self, x):
+        return self.split(x)
+"""
+    old = in_construct("x = ops.split(x, 1, 2)")
+    assert verdicts(by_hand(old, in_construct("x = Cut()(x)") + cell)) == [verdict]

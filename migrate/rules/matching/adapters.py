@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from migrate.rules.catalogue import Catalogue
 from migrate.rules.model import LIBRARY
+from migrate.semantics.names.origins import qualified
 from migrate.source.module import Module, Unprovable, start_of
 
 _PACKAGES = (LIBRARY, "numpy", "copy", "enum", "functools", "inspect", "random", "PIL")
@@ -57,25 +58,29 @@ def spelled(source: Source, spell: Callable[[str], str]) -> str:
 def installed(module: Module, catalogue: Catalogue) -> dict[str, ast.stmt]:
     """The adapters that a file has, by name. Their own code is written for the target."""
     named = (node for node in module.tree.body if isinstance(node, (ast.FunctionDef, ast.ClassDef)))
+    texts = catalogue.adapters
     return {
         node.name: node
         for node in named
-        if node.name in catalogue.adapters and _is_same(node, source_of(catalogue.adapters[node.name]))
+        if node.name in texts and _is_same(module, node, source_of(texts[node.name]))
     }
 
 
-def _is_same(definition: ast.AST, source: Source) -> bool:
+def _is_same(module: Module, definition: ast.AST, source: Source) -> bool:
     """Whatever the file calls its imports, and however it has been formatted since."""
-    return _fits(source.definition, definition, set(source.dotted))
+
+    def fits(ours: object, theirs: object) -> bool:
+        if isinstance(ours, ast.Attribute) and ours in source.dotted and isinstance(theirs, ast.AST):
+            return _ends(ast.unparse(ours)) == _ends(qualified(module, theirs) or "")
+        if isinstance(ours, list) and isinstance(theirs, list):
+            return len(ours) == len(theirs) and all(map(fits, ours, theirs))
+        if isinstance(ours, ast.AST) and type(ours) is type(theirs):
+            return all(fits(getattr(ours, field), getattr(theirs, field)) for field in ours._fields)
+        return ours == theirs
+
+    return fits(source.definition, definition)
 
 
-def _fits(ours: object, theirs: object, dotted: set[ast.Attribute]) -> bool:
-    if isinstance(ours, ast.Attribute) and ours in dotted:
-        return isinstance(theirs, (ast.Name, ast.Attribute))
-    if isinstance(ours, list) and isinstance(theirs, list):
-        return len(ours) == len(theirs) and all(
-            _fits(a, b, dotted) for a, b in zip(ours, theirs, strict=True)
-        )
-    if isinstance(ours, ast.AST) and type(ours) is type(theirs):
-        return all(_fits(getattr(ours, field), getattr(theirs, field), dotted) for field in ours._fields)
-    return ours == theirs
+def _ends(name: str) -> tuple[str, str]:
+    """A package offers one object from several of its modules."""
+    return name.partition(".")[0], name.rpartition(".")[2]

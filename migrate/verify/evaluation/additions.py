@@ -20,6 +20,7 @@ from migrate.signature import BindError, bind, signature_of
 from migrate.source.module import Module, Place
 from migrate.verify.evaluation.expressions import FUNCTIONS, OPERATORS, apply, bounded
 from migrate.verify.evaluation.interpreter import label_of
+from migrate.verify.reference.names import short_name
 from migrate.verify.reference.values import (
     PlainArray,
     Raises,
@@ -51,6 +52,9 @@ class Host(Protocol):
 
     def call_member(self, holder: Any, word: str, positional: list[Any], keywords: dict[str, Any]) -> Any:
         """A method of a tensor or of an operator."""
+
+    def branched(self, test: Place, holds: bool) -> None:
+        """Note how a test has come out."""
 
     def step(self) -> None:
         """Raises Unchecked when the trial has gone on for too long."""
@@ -88,6 +92,9 @@ class Stepper:
         if isinstance(node, ast.ClassDef):
             made = AddedObject(definition)
             if constructor := made.method("__init__"):
+                is_set_up = any(map(_calls_base, ast.walk(constructor.node)))
+                is_cell = any(_is_cell(module, base) for base in node.bases)
+                require(is_set_up or not is_cell, f"`{node.name}` does not call `super().__init__()`")
                 self.call(constructor, [made, *positional], keywords)
             return made
         if self._nesting > _MAX_NESTING:
@@ -156,7 +163,7 @@ class Stepper:
                     value = self._value(module, source, variables)
                     for target in targets:
                         self._assign(module, target, value, variables)
-                case ast.Expr(ast.Call(func=ast.Attribute(ast.Call(func=ast.Name("super")), "__init__"))):
+                case ast.Expr() if _calls_base(statement):
                     self._require_plain_base(module, statement)
                 case ast.Expr(value=source):
                     self._value(module, source, variables)
@@ -168,7 +175,7 @@ class Stepper:
     def _require_plain_base(self, module: Module, statement: ast.stmt) -> None:
         owner = module.enclosing(statement, ast.ClassDef)
         for base in owner.bases if owner else ():
-            if not (qualified(module, base) or "").endswith(".Cell"):
+            if not _is_cell(module, base):
                 raise Unchecked(f"what `{label_of(base)}` does as a base class is not known")
 
     def _assign(self, module: Module, target: ast.expr, value: Any, variables: Variables) -> None:
@@ -190,7 +197,12 @@ class Stepper:
                 raise Unchecked(f"the assignment to `{label_of(target)}` is not evaluated")
 
     def _holds(self, module: Module, test: ast.expr, variables: Variables) -> bool:
-        return bool(apply(bool, self._value(module, test, variables)))
+        return self._decided(module, test, self._value(module, test, variables))
+
+    def _decided(self, module: Module, test: ast.expr, value: Any) -> bool:
+        holds = bool(apply(bool, value))
+        self.host.branched(Place(module, test), holds)
+        return holds
 
     def _value(self, module: Module, node: ast.expr, variables: Variables) -> Any:
         self.host.step()
@@ -248,7 +260,7 @@ class Stepper:
             case ast.BoolOp(op, [*first, last]):
                 for item in first:
                     value = self._value(module, item, variables)
-                    if apply(bool, value) == isinstance(op, ast.Or):
+                    if self._decided(module, item, value) == isinstance(op, ast.Or):
                         return value
                 return self._value(module, last, variables)
         raise Unchecked(f"`{label_of(node)}` is not evaluated")
@@ -301,6 +313,17 @@ class Stepper:
         if not all(isinstance(item, type) for item in types):
             raise Unchecked(f"there is no reference for `{label_of(classes)}`")
         return isinstance(value, types)
+
+
+def _is_cell(module: Module, base: ast.expr) -> bool:
+    return short_name(qualified(module, base) or "") == "nn.Cell"
+
+
+def _calls_base(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(func=ast.Attribute(ast.Call(func=ast.Name("super")), "__init__"))):
+            return True
+    return False
 
 
 def _is_named(value: Any) -> bool:

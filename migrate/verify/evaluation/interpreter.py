@@ -149,6 +149,9 @@ class Interpreter:
             raise Unchecked(f"there is no reference for `{label_of(getattr(node, 'func', node))}`")
         key = self.programs.key(module, node)
         if not self.is_old and key not in self.trial.variables:
+            # A token equals no other by chance, and a call may be an old one from another module.
+            if kind.sample or not isinstance(node, ast.Call):
+                self.trial.unshared.append(node)
             sources = binders(module, node)
             is_input = kind.is_tensor or all(isinstance(source.node, ast.arg) for source in sources)
             if not (sources and is_input and all(map(self.programs.partner, sources))):

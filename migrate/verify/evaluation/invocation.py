@@ -226,6 +226,9 @@ class CallInterpreter(Runner):
     def outside(self, module: Module, node: ast.expr) -> Any:
         return self.evaluate(module, node, AS_DRAWN)
 
+    def branched(self, test: Place, holds: bool) -> None:
+        self.programs.sides[test].add(holds)
+
     def call_library(self, name: str, positional: list[Any], keywords: dict[str, Any]) -> Any:
         call = _computed(positional, keywords)
         match name, positional:

@@ -31,6 +31,8 @@ class Trial:
     """The names from libraries that were drawn, although each has one value."""
     strangers: list[ast.expr] = field(default_factory=list)
     """What only the new side reads. It may equal something of the old side's for reasons that do not show."""
+    unshared: list[ast.expr] = field(default_factory=list)
+    """What was drawn for the new side alone, be it one of those or another input of the function."""
     probes: dict[object, tuple[list[Any], dict[str, Any]]] = field(default_factory=dict)
     """The inputs that the old side drew for an operator whose own are not seen."""
     arrays: Hashable | None = None

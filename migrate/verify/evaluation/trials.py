@@ -169,9 +169,9 @@ def _compare(
             raise Difference("only one side has a shard strategy")
         for shards in zip(old.shards, new.shards, strict=True):
             largest_error(*shards)
-        # A drawn value may agree by chance. A call may be an old one from another module.
-        if drawn := [node for node in trial.strangers if not isinstance(node, ast.Call)]:
-            raise Unchecked(_STRANGER.format(label_of(drawn[0])))
+        # A drawn value may agree by chance.
+        if trial.unshared:
+            raise Unchecked(_STRANGER.format(label_of(trial.unshared[0])))
         return error
     except Unchecked as reason:
         return _Failure(0, Outcome("unchecked", str(reason)))

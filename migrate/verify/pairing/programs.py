@@ -1,6 +1,7 @@
 """The old and the new version of a project, and which variable of the one is which of the other."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 
@@ -34,6 +35,8 @@ class Programs:
         """The expressions, of either version, that have gone into some verdict."""
         self.followed: set[ast.AST] = set()
         """The old calls whose results were followed into their variables."""
+        self.sides: dict[Place, set[bool]] = defaultdict(set)
+        """How each test in a new definition has come out in the trials."""
 
     def align(self, old: Module, new: Module) -> Alignment:
         known = self._alignments.get(old)
@@ -61,6 +64,7 @@ class Programs:
         self.rewritten.clear()
         self.accounted.clear()
         self.followed.clear()
+        self.sides.clear()
         self._alignments.clear()
         self.old.restore()
         self.new.restore()

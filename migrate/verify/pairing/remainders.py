@@ -43,7 +43,7 @@ def remainders(programs: Programs, alignment: Alignment) -> Iterator[Remainder]:
     for statement in _statements(alignment, alignment.new):
         if statement not in alignment.partners and not finder.is_accounted(statement):
             yield Remainder(None, statement)
-    for statement in moved_statements(alignment, programs.accounted):
+    for statement in dict.fromkeys(moved_statements(alignment, programs.accounted)):
         yield Moved(statement, alignment.partners[statement])
 
 
@@ -187,12 +187,14 @@ class _Finder:
         return kept
 
     def _reads_are_compared(self, module: Module, target: ast.Name) -> bool:
-        """Those of an unedited statement are not, nor those of another file."""
+        """One that the other version spells the same is not, nor one in another file."""
         alignment = self._alignment
-        statements = (module.statement(read) for read in reads(module, target.id, target))
-        return all(
-            item in alignment.edited or item not in alignment.partners for item in statements
-        ) and not _is_used_opposite(alignment, module, scope_of(module, target), target.id)
+        for read in reads(module, target.id, target):
+            statement = module.statement(read)
+            partner = alignment.partners.get(statement)
+            if partner and (statement not in alignment.edited or _mentions(partner, target.id)):
+                return False
+        return not _is_used_opposite(alignment, module, scope_of(module, target), target.id)
 
     def _is_same_variable(self, old: ast.AST, new: ast.AST) -> bool:
         if not (isinstance(old, (ast.Name, ast.Attribute)) and isinstance(new, (ast.Name, ast.Attribute))):
@@ -208,6 +210,11 @@ class _Finder:
         if name := library_name(self._alignment.old, old):
             return short_name(name) == short_name(library_name(self._alignment.new, new) or "")
         return self._programs.key(self._alignment.old, old) == self._programs.key(self._alignment.new, new)
+
+
+def _mentions(statement: ast.AST, name: str) -> bool:
+    names = (part for part in parts(statement) if isinstance(part, ast.Name))
+    return any(part.id == name and isinstance(part.ctx, ast.Load) for part in names)
 
 
 def _callee(node: ast.AST) -> str:

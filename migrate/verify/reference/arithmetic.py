@@ -198,6 +198,12 @@ def dropout_layer(x: Droppable, keep_prob: Rate, dtype: Anything, p: Rate = None
     return kept_and_mask(x, float(keep_prob if p is None else 1 - p))[0]
 
 
+def _float_of(*operands: Any) -> type:
+    """A number takes on the dtype of the tensor that it meets."""
+    dtypes = {item.dtype.name for item in operands if isinstance(item, np.ndarray)}
+    return np.float16 if dtypes == {"float16"} else np.float32
+
+
 def _dividend(draw: Draw) -> Array:
     drawn = draw.tensor(2, 3)
     return (drawn * 20).astype(np.int32) * 2 + 1 if draw.unusual() else drawn
@@ -218,9 +224,9 @@ def quotient(x: Dividend, y: Dividend, rounding_mode: Anything = None, true_divi
     exact = binary(x, y, np.true_divide)
     are_integers = all(np.asarray(item).dtype.kind == "i" for item in (x, y))
     if rounding_mode is None and (true_division or not are_integers):
-        return exact.astype(np.float32)
+        return exact.astype(_float_of(x, y))
     rounded = {"floor": np.floor, "trunc": np.trunc, None: np.trunc}[rounding_mode](exact)
-    return np.asarray(rounded, np.int32 if are_integers else np.float32)
+    return np.asarray(rounded, np.int32 if are_integers else _float_of(x, y))
 
 
 @reference("ops.Xlogy", "", "x, y, /", until="2.6")
@@ -229,7 +235,7 @@ def quotient(x: Dividend, y: Dividend, rounding_mode: Anything = None, true_divi
 @reference("ops.xlogy", "input:x, other:y", since=V2)
 def x_log_y(x: Operand, y: Operand, only_tensors: bool = False) -> Array:
     require(not only_tensors or all(isinstance(item, np.ndarray) for item in (x, y)), "it takes only tensors")
-    return binary(x, np.log(y), np.multiply).astype(np.float32)
+    return binary(x, np.log(y), np.multiply).astype(_float_of(x, y))
 
 
 @reference(

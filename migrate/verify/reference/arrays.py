@@ -194,6 +194,7 @@ def _unwrapped(values: Any) -> Any:
 @reference("ops.Reshape", "", "x, shape, /")
 @reference("Tensor.reshape Tensor.view", "self:x, *shape")
 def reshaped(x: Annotated[Array, tensors(_reshapable)], shape: Sizes) -> Array:
+    require(shape != (), "it needs a shape")
     require(min(_unwrapped(shape), default=0) >= -1, "only -1 stands for the remaining size")
     return x.reshape(_unwrapped(shape))
 

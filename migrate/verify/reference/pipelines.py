@@ -20,7 +20,7 @@ def _name(draw: Draw) -> str:
 
 
 def _order(draw: Draw) -> list[str]:
-    return _names(draw.known.get("outputs") or draw.known.get("inputs"))[::-1] or [_name(draw)]
+    return _names(draw.known.get("outputs") or draw.known.get("inputs"))[::-1] or [_name(draw), _name(draw)]
 
 
 def _source(draw: Draw) -> Record:

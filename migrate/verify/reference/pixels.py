@@ -70,6 +70,7 @@ def _resize(image: Array, settings: _Settings, in_pil: bool) -> Array | None:
     if is_int(size):
         shorter = min(image.shape[:2])
         size = [side * size // shorter for side in image.shape[:2]]
+    require(len(size) == 2, "the size is no number and no pair")
     return _resampled(image, tuple(size), settings, in_pil)
 
 

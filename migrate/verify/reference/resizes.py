@@ -28,7 +28,7 @@ Scales = Annotated[Any, Sampler(_scales, NUMBER)]
 ResizeMode = Annotated[str, one_of("bilinear")]
 Sampling = Annotated[str, one_of("align_corners", "half_pixel", "asymmetric")]
 # Few channels, because the output sizes in real code are large.
-Signal = Annotated[Array, tensors(lambda draw: draw.tensor(1, 2, *draw.sizes(_rank(draw) - 2)))]
+Signal = Annotated[Array, tensors(lambda draw: draw.tensor(2, 2, *draw.sizes(_rank(draw) - 2)))]
 _PLACEMENT = "align_corners=False, half_pixel_centers=False"
 _NEW = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
 _OLD = "x, roi=None, scales=None, sizes=None, coordinate_transformation_mode:sampling='align_corners', mode="
@@ -153,7 +153,7 @@ _VOLUME = "output_size:size=None, scales=None"
 @reference("ops.UpsampleTrilinear3D", f"{_VOLUME}, align_corners=False", "x, /", since=V2, until="2.1")
 @reference("ops.UpsampleTrilinear3D", "align_corners=False", f"x, {_VOLUME}", since="2.1")
 def upsampled_volume(
-    x: Annotated[Array, tensors(lambda draw: draw.tensor(1, 2, *draw.sizes(3)))],
+    x: Annotated[Array, tensors(lambda draw: draw.tensor(2, 2, *draw.sizes(3)))],
     size: Annotated[Any, Sampler(lambda draw: draw.sizes(3), COUNT)],
     scales: Annotated[Any, Sampler(lambda draw: (2.0, 1.0, 3.0), one_of(2.0, 3.0))],
     align_corners: Flag = False,

@@ -51,7 +51,12 @@ class Draw:
         return tuple(self.size() for _ in range(count))
 
     def tensor(self, *shape: int) -> Array:
-        return distinct(shape, self.random.getrandbits(32))
+        """Now and then of another dtype, which shows a cast to float32 that was added or dropped."""
+        values = distinct(shape, self.random.getrandbits(32))
+        if self.trial % 8 != 2:
+            return values
+        self.was_unusual = True
+        return values.astype(np.float16)
 
     def rank(self) -> int:
         """A rank that has the axes which the call names."""
@@ -98,7 +103,7 @@ def _like_x(draw: Draw) -> Array:
     """Every other trial reaches past the call's own thresholds, and meets one of them exactly."""
     first = draw.known.get("x")
     if draw.trial >= _LATE and first is None:
-        return draw.tensor(1, 2, *(32 * size for size in draw.sizes(2)))
+        return draw.tensor(2, 2, *(32 * size for size in draw.sizes(2)))
     drawn = draw.tensor(*(first.shape if isinstance(first, np.ndarray) else draw.sizes(draw.rank())))
     others = [draw.known.get(role) for role in ("x", "y", "low", "high")]
     limits = [value for value in others if isinstance(value, (int, float))]

@@ -23,7 +23,7 @@ def _groups(draw: Draw) -> int:
 
 def _feature_map(draw: Draw) -> Array:
     reach = max(spread(draw.known.get("kernel", 3), 1)) * max(spread(draw.known.get("dilation", 1), 1))
-    return draw.tensor(1, 2 * _groups(draw), reach + draw.size(), reach + draw.size())
+    return draw.tensor(2, 2 * _groups(draw), reach + draw.size(), reach + draw.size())
 
 
 FeatureMap = Annotated[Array, tensors(_feature_map)]
