@@ -1,6 +1,7 @@
 """Run the rules on one version of a file, and put what is decided into plain findings."""
 
 import ast
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -100,7 +101,8 @@ class Check:
         lines, node = self.module.lines, proposal.node
         line, column = lines.position(lines.offset(*start_of(node)))
         end_line, end_column = lines.position(lines.offset(*end_of(node)))
-        code = lines.line(line)
+        # A report holds each site once for every group of releases.
+        code = sys.intern(lines.line(line))
         if isinstance(node, ast.stmt) and hasattr(node, "body"):
             end_line, end_column = line, len(code) + 1
         cell, cell_line = document.locate(line)
@@ -114,8 +116,8 @@ class Check:
             end_column=end_column,
             rule=proposal.rule.id,
             kind=proposal.kind,
-            release=label(proposal.release),
-            message=proposal.message,
+            release=sys.intern(label(proposal.release)),
+            message=sys.intern(proposal.message),
             remedy=proposal.remedy,
             fixable=proposal.fix is not None,
             reason="".join(self._words(part, document) for part in proposal.reason or Reason()),
@@ -130,7 +132,8 @@ class Check:
     def _statement(self, line: int, document: Document) -> Excerpt:
         lines = self.module.lines
         numbers = _statement_lines(self.module, line)
-        return Excerpt(document.locate(numbers[0])[1], tuple(document.shown(lines.line(n)) for n in numbers))
+        shown = (sys.intern(document.shown(lines.line(number))) for number in numbers)
+        return Excerpt(document.locate(numbers[0])[1], tuple(shown))
 
     def _words(self, part: str | Place | Line | Path, document: Document) -> str:
         if isinstance(part, (str, Path)):

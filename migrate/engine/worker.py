@@ -42,8 +42,8 @@ class Worker:
     def handle(self, files: Sequence[SourceFile]) -> list[FileResult]:
         """A fault in one group of files leaves them untouched and does not stop the run."""
         project = self.project_of(files[0])
-        project.turn_to(files[0].path)
         try:
+            project.turn_to(files[0].path)
             if len(files) == 1 and _is_large(files[0], project) and _is_unrelated(files[0], project):
                 return [FileResult(files[0], passed_over=Problem(files[0].shown, "is large"))]
             if (

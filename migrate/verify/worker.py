@@ -15,6 +15,7 @@ from migrate.verify.verdicts import UNRELATED, Version, judged, verdict_of
 
 _OLD_NODES = PARSED_NODES * 3 // 4
 """Every old call is looked at, and only the new ones that are sites."""
+_NEW_NODES = PARSED_NODES - _OLD_NODES
 OldLine = tuple[Path, int | None, int]
 """A file, a cell and a line."""
 
@@ -61,6 +62,8 @@ class Verifier(Worker):
         [file] = files
         result, programs = VerifiedFile(file), self._programs_for(file)
         try:
+            programs.old.turn_to(self._older[file.path].path)
+            programs.new.turn_to(file.path)
             for old, new in _versions(programs, self._older[file.path], file):
                 self._judge(programs, old, new, result)
         except _Unreadable as error:
@@ -85,9 +88,12 @@ class Verifier(Worker):
             new = [other for other in self.files if other.root == file.root]
             old = [self._older[other.path] for other in new]
             paths = {other.path: self._older[other.path].path for other in new}
-            self._by_root[file.root] = Programs(
-                self._project(old, _OLD_NODES), self._project(new, PARSED_NODES - _OLD_NODES), paths
-            )
+            before = self._project(old, _OLD_NODES)
+            if self._waived is None:
+                after = before.revised(_reader(new), _NEW_NODES)
+            else:
+                after = self._project(new, _NEW_NODES)
+            self._by_root[file.root] = Programs(before, after, paths)
         programs = self._by_root[file.root]
         if (
             self._latest
@@ -96,18 +102,18 @@ class Verifier(Worker):
         ):
             self._latest.close()
         self._latest = programs
-        for project, version in ((programs.old, self._older[file.path]), (programs.new, file)):
-            project.turn_to(version.path)
         return programs
 
     def _project(self, files: list[SourceFile], room: int) -> Project:
         root, catalogue = files[0].root, self.catalogue
         assert root is not None
-        read = _reader({file.path: file for file in files if file.data is not None})
+        read = _reader(files)
         return Project(root, catalogue.libraries, catalogue.exports, self.tree.python_files, read, room)
 
 
-def _reader(given: Mapping[Path, SourceFile]) -> Callable[[Path], bytes]:
+def _reader(files: Sequence[SourceFile]) -> Callable[[Path], bytes]:
+    given = {file.path: file for file in files}
+
     def read(path: Path) -> bytes:
         file = given.get(path)
         if file is None or file.data is None:

@@ -58,7 +58,7 @@ def test_a_wrong_edit_gets_a_counterexample_at_its_new_place(verify):
     done = verify({"old/net.py": OLD, "new/net.py": WRONG}, "new", "--against", "old", "--from", "1.10")
     assert done.exit_code == 1
     assert "differs: new/net.py:5:22 ops.ResizeBilinear: the result is off by up to" in done.stdout
-    assert "    x = float32[2, 2, " in done.stdout
+    assert "    x = float32[" in done.stdout
     assert done.stdout.endswith(
         "1 site for MindSpore 2.10: 0 matching by numbers, 0 by arguments, 1 differing, 0 unchecked.\n"
     )

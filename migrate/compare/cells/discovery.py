@@ -57,6 +57,7 @@ def find_targets(checked: Result, folder: Path, only: tuple[str, ...]) -> Iterat
     worker = Worker(checked.options, files)
     for file in files:
         project = worker.project_of(file)
+        project.turn_to(file.path)
         if module := project.load(file.path):
             code = Code(module)
             definitions = (
@@ -69,7 +70,6 @@ def find_targets(checked: Result, folder: Path, only: tuple[str, ...]) -> Iterat
                 makes = _results(code, node) if isinstance(node, ast.FunctionDef) else frozenset[str]()
                 if makes or (isinstance(node, ast.ClassDef) and _is_callable_cell(code, node)):
                     yield Target(name, file.path, node.name, makes, _own_calls(code, node), _mode(code))
-        project.restore()
 
 
 def _is_callable_cell(code: Code, node: ast.ClassDef) -> bool:

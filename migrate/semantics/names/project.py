@@ -19,8 +19,10 @@ from migrate.source.module import Module, parse
 from migrate.source.query import linked_query, new_cache, query
 from migrate.source.text import SourceError, decode_python, read_limited
 
-# A node takes about 700 bytes, with its place in the indexes and the answers about it.
-PARSED_NODES = 250_000
+# A node takes about 800 bytes, with its place in the indexes and the answers about it.
+PARSED_NODES = 210_000
+_BYTES_PER_NODE = 4
+"""Of text, with what the parser needs for a moment."""
 _WORTH_FREEING = 4
 """Trees that a run has left behind go once they are one part in this many."""
 _IDLE_TURNS = 100
@@ -43,6 +45,8 @@ class Project:
     ) -> None:
         """`room` is how many nodes stay parsed between two files."""
         self.root, self.libraries, self._room = root, libraries, room
+        self._library_exports, self._list_files = library_exports, list_files
+        self._original: Project | None = None
         self.resolver = Resolver(root, libraries)
         self.locate, self.submodule = self.resolver.locate, self.resolver.submodule
         self.cache = new_cache()
@@ -62,6 +66,12 @@ class Project:
         self._drafts: dict[Path, Module] = {}
         self._folder, self._turn = "", 0
         self._last_turns: dict[Family, int] = {}
+
+    def revised(self, read: Callable[[Path], bytes], room: int) -> "Project":
+        """The same files after an upgrade, which leaves the imports between them as they are."""
+        other = Project(self.root, self.libraries, self._library_exports, self._list_files, read, room)
+        other._original = self
+        return other
 
     def open(self, path: Path, text: str) -> Module:
         """Parse a file whose text the caller holds. Other files see this text until `restore`."""
@@ -115,13 +125,17 @@ class Project:
             self._free(list(self._drafts.values()))
             self._edited.clear()
             self._drafts.clear()
-        if self._nodes > self._room:
-            self._shrink_to(self._room * 2 // 3)
 
     def turn_to(self, path: Path) -> None:
-        """Say whose turn it is. A run goes folder by folder, so it is done with the families elsewhere."""
-        if "graph" not in vars(self):
-            return
+        """Say whose turn it is, and make room for that file."""
+        needed = len(self.skim(path)) // _BYTES_PER_NODE
+        if self._nodes + needed > self._room:
+            self._shrink_to(min(self._room * 2 // 3, self._room - needed))
+        if "graph" in vars(self):
+            self._leave_families(path)
+
+    def _leave_families(self, path: Path) -> None:
+        """A run goes folder by folder, so it is done with those elsewhere."""
         self._turn += 1
         self._last_turns[self.family(path)] = self._turn
         if (folder := f"{path.parent}{os.sep}") == self._folder:
@@ -180,6 +194,8 @@ class Project:
 
     @cached_property
     def graph(self) -> ImportGraph:
+        if self._original:
+            return self._original.graph
         return ImportGraph(self.resolver, self.texts.files, self.texts.skim_once, self._parsed_imports)
 
     def _parsed_imports(self, path: Path) -> list[skimming.ImportText] | None:

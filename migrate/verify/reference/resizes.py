@@ -28,7 +28,7 @@ Scales = Annotated[Any, Sampler(_scales, NUMBER)]
 ResizeMode = Annotated[str, one_of("bilinear")]
 Sampling = Annotated[str, one_of("align_corners", "half_pixel", "asymmetric")]
 # Few channels, because the output sizes in real code are large.
-Signal = Annotated[Array, tensors(lambda draw: draw.tensor(2, 2, *draw.sizes(_rank(draw) - 2)))]
+Signal = Annotated[Array, tensors(lambda draw: draw.tensor(*draw.planes(), *draw.sizes(_rank(draw) - 2)))]
 _PLACEMENT = "align_corners=False, half_pixel_centers=False"
 _NEW = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
 _OLD = "x, roi=None, scales=None, sizes=None, coordinate_transformation_mode:sampling='align_corners', mode="
@@ -46,7 +46,7 @@ def _resized(x: Array, size: Any, sampling: str, nearest: bool = False) -> Array
     size = size.tolist() if isinstance(size, np.ndarray) else size
     require(is_sequence(size) and len(size) == x.ndim - 2, f"the size {size} does not fit rank {x.ndim}")
     require(all(is_int(length) and length > 0 for length in size), "a size has to be a positive integer")
-    result = x
+    result = x if nearest else x.astype(np.result_type(x, np.float32))
     for axis, new in enumerate(size, 2):
         affordable([*result.shape[:axis], new, *result.shape[axis + 1 :]])
         old = x.shape[axis]
@@ -54,8 +54,13 @@ def _resized(x: Array, size: Any, sampling: str, nearest: bool = False) -> Array
         below = np.floor(at + (0.5 if nearest and sampling != "asymmetric" else 0)).astype(int)
         lower, upper = result.take(below, axis), result.take(np.minimum(below + 1, old - 1), axis)
         share = (at - below).astype(np.float32).reshape(-1, *[1] * (x.ndim - axis - 1))
-        result = lower if nearest else lower + (upper - lower) * share
-    return result.astype(x.dtype)
+        if not nearest:
+            # In place, since a literal size may ask for millions of pixels.
+            upper -= lower
+            upper *= share
+            lower += upper
+        result = lower
+    return result.astype(x.dtype, copy=False)
 
 
 def _sampling(align_corners: object, half_pixel_centers: object) -> str:
@@ -153,7 +158,7 @@ _VOLUME = "output_size:size=None, scales=None"
 @reference("ops.UpsampleTrilinear3D", f"{_VOLUME}, align_corners=False", "x, /", since=V2, until="2.1")
 @reference("ops.UpsampleTrilinear3D", "align_corners=False", f"x, {_VOLUME}", since="2.1")
 def upsampled_volume(
-    x: Annotated[Array, tensors(lambda draw: draw.tensor(2, 2, *draw.sizes(3)))],
+    x: Annotated[Array, tensors(lambda draw: draw.tensor(*draw.planes(), *draw.sizes(3)))],
     size: Annotated[Any, Sampler(lambda draw: draw.sizes(3), COUNT)],
     scales: Annotated[Any, Sampler(lambda draw: (2.0, 1.0, 3.0), one_of(2.0, 3.0))],
     align_corners: Flag = False,

@@ -50,6 +50,10 @@ class Draw:
     def sizes(self, count: int) -> tuple[int, ...]:
         return tuple(self.size() for _ in range(count))
 
+    def planes(self) -> tuple[int, int]:
+        """Two images or two channels, in turn. A literal size may make each very large."""
+        return (2, 1) if self.trial % 2 else (1, 2)
+
     def tensor(self, *shape: int) -> Array:
         """Now and then of another dtype, which shows a cast to float32 that was added or dropped."""
         values = distinct(shape, self.random.getrandbits(32))
@@ -103,7 +107,7 @@ def _like_x(draw: Draw) -> Array:
     """Every other trial reaches past the call's own thresholds, and meets one of them exactly."""
     first = draw.known.get("x")
     if draw.trial >= _LATE and first is None:
-        return draw.tensor(2, 2, *(32 * size for size in draw.sizes(2)))
+        return draw.tensor(*draw.planes(), *(32 * size for size in draw.sizes(2)))
     drawn = draw.tensor(*(first.shape if isinstance(first, np.ndarray) else draw.sizes(draw.rank())))
     others = [draw.known.get(role) for role in ("x", "y", "low", "high")]
     limits = [value for value in others if isinstance(value, (int, float))]
