@@ -118,7 +118,7 @@ class Module:
                     elif value is not None:
                         parents[value] = node
                         push(value)
-        for operation in by_type[ast.BinOp]:
+        for operation in (*by_type[ast.BinOp], *by_type[ast.AugAssign]):
             by_type[type(operation.op)].append(operation)
         for mapping in (names, stores, attributes, by_type):
             assert isinstance(mapping, defaultdict)
@@ -127,7 +127,7 @@ class Module:
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Every node of a type, in no particular order. See `names` and `attributes` for those two.
 
-        An operator, such as `ast.Div`, gives the binary operations that use it.
+        An operator, such as `ast.Div`, gives the binary operations and augmented assignments that use it.
         """
         return self._by_type.get(kind, [])
 

@@ -13,9 +13,8 @@ from migrate.verify.model import SiteVerdict
 from migrate.verify.pairing.programs import Programs
 from migrate.verify.verdicts import UNRELATED, Version, judged, verdict_of
 
-_OLD_NODES = PARSED_NODES * 3 // 4
-"""Every old call is looked at, and only the new ones that are sites."""
-_NEW_NODES = PARSED_NODES - _OLD_NODES
+# Every old call is looked at, and only the new ones that are sites. NumPy takes the rest of the room.
+_OLD_NODES, _NEW_NODES = PARSED_NODES * 5 // 8, PARSED_NODES // 5
 OldLine = tuple[Path, int | None, int]
 """A file, a cell and a line."""
 

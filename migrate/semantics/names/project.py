@@ -20,7 +20,7 @@ from migrate.source.query import linked_query, new_cache, query
 from migrate.source.text import SourceError, decode_python, read_limited
 
 # A node takes about 800 bytes, with its place in the indexes and the answers about it.
-PARSED_NODES = 210_000
+PARSED_NODES = 250_000
 _BYTES_PER_NODE = 4
 """Of text, with what the parser needs for a moment."""
 _WORTH_FREEING = 4

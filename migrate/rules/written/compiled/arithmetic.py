@@ -36,7 +36,7 @@ _TAKE_SIZES = [
 
 def compiled_division(site: Operation) -> Proposal | None:
     node, code = site.node, site.code
-    if not isinstance(node.op, ast.Div) or not (site.predates() or _is_size(site)):
+    if not (site.predates() or _is_size(site)):
         return None
     if not _may_take_ints(site):
         return None
@@ -56,7 +56,7 @@ def compiled_division(site: Operation) -> Proposal | None:
 
 def compiled_remainder(site: Operation) -> Proposal | None:
     node, module = site.node, site.module
-    if not isinstance(node.op, ast.Mod) or function_of(module, node) is None or not site.predates():
+    if function_of(module, node) is None or not site.predates():
         return None
     left, right = _sides(site)
     if _is_tested_for_zero(site) or isinstance(literal(left), str):

@@ -31,8 +31,6 @@ def integer_division(site: CallSite | NodeSite[ast.BinOp] | NodeSite[ast.AugAssi
     if isinstance(site, CallSite):
         return _called(site)
     node, code = site.node, site.code
-    if not isinstance(node.op, ast.Div):
-        return None
     left, right = (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
     if not _may_divide_integers(code, left, right):
         return None
