@@ -11,13 +11,21 @@ from migrate.api.model import Absent, Symbol
 from migrate.api.releases import Release, label
 from migrate.api.successors import find_successor
 from migrate.rules.agreement import Agreement
-from migrate.rules.derived.catalogue import MOVED, REMOVED, TOO_NEW, UNKNOWN_NAME, Signatures, short
+from migrate.rules.derived.catalogue import (
+    MOVED,
+    REMOVED,
+    TOO_NEW,
+    UNKNOWN_NAME,
+    Signatures,
+    rejection,
+    short,
+)
 from migrate.rules.model import LIBRARY, CallPattern, Rule
 from migrate.rules.selection import RuleFilter
-from migrate.semantics.arguments import Shape, bind_shape
+from migrate.semantics.arguments import Shape
 from migrate.semantics.names.references import within
 from migrate.semantics.versions.installed import Installed
-from migrate.signature import BindError, Signature
+from migrate.signature import Signature
 from migrate.source.query import new_cache, query
 
 _MAX_HOPS = 8
@@ -377,8 +385,4 @@ def _accepts(found: Symbol | Absent, shape: Shape | None) -> bool:
         return found is Absent.UNKNOWN
     if shape is None or found.raises or found.signature is None:
         return shape is None or not found.raises
-    try:
-        bind_shape(found.signature, shape)
-    except BindError:
-        return False
-    return True
+    return rejection(found.signature, shape) is None

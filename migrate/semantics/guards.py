@@ -22,6 +22,7 @@ VERSION_READERS = (
 _MAX_STEPS = 5
 
 
+@linked_query()
 def is_guarded(module: Module, node: ast.AST) -> bool:
     """Whether a node runs only on some releases, because the code around it tests which one it has."""
     return bool(release_tests(module, node) or attempts(module, node)) or is_fallback(module, node)

@@ -281,3 +281,4 @@ def test_a_change_of_a_list_attribute_that_the_compiler_ignored():
     assert_reported(cell("names = self.names\nnames.reverse()"), "graph-attribute-list", "copy")
     assert_unchanged(cell("names = list(self.names)\nnames.reverse()"))
     assert_unchanged(cell("self.names.reverse()"), source="2.1")
+    assert_unchanged(cell("self.names.insert((x, x))"))

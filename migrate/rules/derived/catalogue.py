@@ -1,6 +1,7 @@
 """The rules that need no author, and what the history alone says about a call."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from migrate.api.parameters import match_parameters
@@ -160,6 +161,7 @@ def short(name: str) -> str:
     return rest if rest.startswith(("ops.", "nn.", "dataset.", "train.", "Tensor.")) else name
 
 
+@lru_cache(maxsize=4096)
 def rejection(signature: Signature, shape: Shape) -> BindError | None:
     try:
         bind_shape(signature, shape)

@@ -15,9 +15,13 @@ from migrate.rules.kit import (
     self_class,
 )
 
+_PARAMETERS = {"reverse": "", "insert": "index, item", "extend": "items", "pop": "index=-1"}
+
 
 def attribute_list(site: MethodSite) -> Proposal | None:
     code, module = site.code, site.module
+    if not site.fits(_PARAMETERS[site.word]):
+        return None
     if function_of(module, site.node) is None or not _is_attribute(site):
         return None
     if code.compiled(site.node) is not SURE or not code.value(site.receiver).is_seen_as(LIST):
