@@ -81,6 +81,15 @@ def is_script(project: Project, path: Path) -> bool:
     return summary.has_main or (summary.acts and not is_imported)
 
 
+def acts_on_import(project: Project, path: Path) -> bool:
+    """Whether a module's top level does more than define things, or registers them with decorators."""
+    module = project.load(path)
+    return module is not None and any(
+        getattr(statement, "decorator_list", None) or not (_only_declares(statement) or is_main(statement))
+        for statement in module.tree.body
+    )
+
+
 @query
 def _script_modes(project: Project, script: Path) -> frozenset[Mode]:
     """A script that sets the mode overrules what its imports have set."""
@@ -113,10 +122,7 @@ def _summarise(module: Module) -> _Summary:
         as_script.update(found := _set_by(module, call))
         if not any(parent in mains for parent in module.ancestors(call)):
             as_module.update(found)
-    acts = any(
-        not isinstance(statement, _DECLARATIONS) and not _is_docstring(statement)
-        for statement in module.tree.body
-    )
+    acts = not all(map(_only_declares, module.tree.body))
     return _Summary(frozenset(as_script), frozenset(as_module), bool(mains), acts)
 
 
@@ -129,8 +135,9 @@ def is_main(statement: ast.stmt) -> bool:
     return False
 
 
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+def _only_declares(statement: ast.stmt) -> bool:
+    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_docstring or isinstance(statement, _DECLARATIONS)
 
 
 def calls_of(module: Module, function: str) -> list[ast.Call]:

@@ -15,12 +15,14 @@ from migrate.signature import BindError
 from migrate.source.module import Module, Place
 from migrate.verify.callees import LIBRARY, function_names, is_operator
 from migrate.verify.evaluation.arguments import bind_roles, written_call
+from migrate.verify.evaluation.interpreter import label_of
 from migrate.verify.evaluation.invocation import CallInterpreter
 from migrate.verify.evaluation.trials import Outcome, Question, answer
 from migrate.verify.images import on_images
 from migrate.verify.loads import shared_earlier
 from migrate.verify.pairing.alignment import Alignment, parts, stores, targets_of
 from migrate.verify.pairing.counterparts import Pair, counterparts, extent
+from migrate.verify.pairing.effects import disturbed_call
 from migrate.verify.pairing.programs import Programs, binders
 from migrate.verify.pairing.routes import transform_name
 from migrate.verify.pairing.sites import CheckedCall
@@ -59,6 +61,8 @@ class Judge:
         outcome = self._as_older_code(site)
         if outcome.verdict != "matches":
             return outcome
+        if call := disturbed_call(self.alignment, *site.pairs[0]):
+            return Outcome("unchecked", f"`{label_of(call)}` may have side effects, and is not run as it was")
         return self._as_other_callee(site) or self._as_array(site) or self._as_newer_code(site) or outcome
 
     def _as_other_callee(self, site: CheckedCall) -> Outcome | None:

@@ -23,6 +23,7 @@ from migrate.verify.evaluation.trials import Outcome
 from migrate.verify.judgement import IF_WRITTEN_FOR, Judge, Releases
 from migrate.verify.model import SiteVerdict
 from migrate.verify.pairing.alignment import Alignment
+from migrate.verify.pairing.imports import changed_imports
 from migrate.verify.pairing.programs import Programs, library_name
 from migrate.verify.pairing.remainders import Remainder, remainders
 from migrate.verify.pairing.sites import CheckedCall, find_sites, operator_makers
@@ -97,6 +98,9 @@ def _judged(programs: Programs, alignment: Alignment, options: Options, by_hand:
         if by_hand and outcome.verdict == "unchecked" and not Code(old).may_meet_library:
             name = UNRELATED
         yield Judged(name, outcome, edit.old, *edit)
+    for gone, come, change in changed_imports(old, alignment.new):
+        name = UNRELATED if by_hand and not Code(old).may_meet_library else "import"
+        yield Judged(name, Outcome("unchecked", change.value), gone, gone, come)
 
 
 def _guarded(judge: Callable[..., _Found], *arguments: object) -> _Found | Outcome:

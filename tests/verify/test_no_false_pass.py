@@ -407,3 +407,110 @@ class Cut(nn.Cell):
 """
     old = in_construct("x = ops.split(x, 1, 2)")
     assert verdicts(by_hand(old, in_construct("x = Cut()(x)") + cell)) == [verdict]
+
+
+def in_function(body):
+    return f"def run(x, y):\n    {body}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ops.split(x, 1, 2)", "ops.Split(1, 2)(ops.clip_by_value(x, -6, 6))"),
+        ("ops.sqrt(ops.square(x) + 1e-12)", "ops.sqrt(ops.square(x))"),
+        ("ops.div(x, y + 1e-9)", "ops.div(x, y)"),
+        ("ops.cast(x, ms.int64)", "ops.cast(x, ms.int8)"),
+        ("ops.split(x, 3, 2)", "ops.Split(-1, 2)(x)"),
+        ("ops.mul(x, y)", "ops.mul(x, y.reshape(x.shape))"),
+        ("nn.Dense(x, y)", "nn.Dense(min(x, 512), y, 'normal', 'zeros')"),
+        ("nn.Dense(x, y)", "nn.Dense(max(x, 2), y, 'normal', 'zeros')"),
+    ],
+)
+def test_an_edit_that_matters_only_for_some_values_is_no_match(old, new):
+    [site] = by_hand(in_function(f"return {old}"), in_function(f"return {new}"))[:1]
+    assert (site.verdict, site.detail[:28]) == ("unchecked", "for some kinds of value only")
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"), [("nn.Dropout(p=0.5)(x)", "matches"), ("ops.dropout(x)", "differs")]
+)
+def test_a_dropout_layer_rests_during_evaluation(new, verdict):
+    assert verdicts(by_hand(in_function("return nn.Dropout(0.5)(x)"), in_function(f"return {new}"))) == [
+        verdict
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "nn.ResizeBilinear()(next(x), scale_factor=2)",
+            "ops.ResizeBilinearV2()(next(x), (next(x).shape[2] * 2, next(x).shape[3] * 2))",
+        ),
+        ("ops.pow(x.pop(), x.pop(0))", "ops.pow(exponent=x.pop(0), input=x.pop())"),
+    ],
+    ids=["repeated", "reordered"],
+)
+def test_a_call_with_side_effects_has_to_run_as_it_did(old, new):
+    [site] = by_hand(in_function(f"return {old}"), in_function(f"return {new}"))
+    assert site.verdict == "unchecked"
+    assert "side effects" in site.detail
+
+
+@pytest.mark.parametrize(
+    ("size", "between", "verdict"),
+    [
+        ("y.size", "y.other = (8, 8)", "matches"),
+        ("y.size", "y.size = (8, 8)", "unchecked"),
+        ("(y[0], 4)", "y[0] = 8", "unchecked"),
+    ],
+)
+def test_a_setting_that_is_read_later_must_not_have_changed(size, between, verdict):
+    old = f"resize = ops.ResizeBilinear({size})\n    {between}\n    return resize(x)"
+    new = f"resize = ops.ResizeBilinearV2()\n    {between}\n    return resize(x, {size})"
+    assert verdicts(by_hand(in_function(old), in_function(new))) == [verdict]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["\n    def turn(self):\n        self.axis = 1\n", "\nNet().axis = 0\n"],
+    ids=["by a method", "from outside"],
+)
+@pytest.mark.parametrize(("axis", "verdict"), [("self.axis", "matches"), ("1", "differs")])
+def test_a_field_that_is_set_again_is_no_constant(setting, axis, verdict):
+    first = int("Net()" in setting)
+    start = f"class Net(nn.Cell):\n    def __init__(self):\n        self.axis = {first}\n"
+    old = f"{start}    def construct(self, x):\n        return ops.split(x, self.axis, 2)\n{setting}"
+    new = old.replace("ops.split(x, self.axis, 2)", f"ops.Split({axis}, 2)(x)")
+    assert verdicts(by_hand(old, new)) == [verdict]
+
+
+SEEDING, DEFINING = IMPORTS + "ms.set_seed(1)\n", IMPORTS + "def helper():\n    pass\n"
+IMPORTING = IMPORTS + "import other\n"
+USING = IMPORTS + "from other import act\nprint(act(1))\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ((IMPORTING, SEEDING), (IMPORTS, SEEDING), "runs code"),
+        ((IMPORTS, SEEDING), (IMPORTING, SEEDING), "runs code"),
+        ((IMPORTING, DEFINING), (IMPORTS, DEFINING), None),
+        ((IMPORTING, DEFINING), (IMPORTING,), "is gone"),
+        (
+            (USING, "from mindspore.ops import relu as act\n"),
+            (USING, "from mindspore.ops import tanh as act\n"),
+            "other files",
+        ),
+        ((USING, "from mindspore.ops import relu as act\n"), (USING, "import mindspore\n"), "other files"),
+        (
+            (USING, "from mindspore.ops.functional import relu as act\n"),
+            (USING, "from mindspore.ops import relu as act\n"),
+            None,
+        ),
+    ],
+)
+def test_an_import_may_matter_beyond_its_own_file(old, new, reason):
+    sites = by_hand(*(dict(zip(("main.py", "other.py"), texts, strict=False)) for texts in (old, new)))
+    assert verdicts(sites) == ["unchecked"] * bool(reason)
+    assert all(reason in site.detail for site in sites)

@@ -28,6 +28,7 @@ from migrate.verify.evaluation.bindings import (
     is_plain_step,
     undefined_name,
 )
+from migrate.verify.evaluation.changes import is_settled, may_differ_in_time
 from migrate.verify.evaluation.expressions import OPERATORS, apply, bounded
 from migrate.verify.evaluation.state import Drawn, Trial
 from migrate.verify.pairing.alignment import parts
@@ -105,6 +106,8 @@ class Interpreter:
         exposes = self.exposes(module, node)
         if not exposes:
             self.read.add(key := self.programs.key(module, node))
+            if may_differ_in_time(module, node):
+                self._note_time(Place(module, node), key)
             if known := self.trial.variables.get(key):
                 return known.value
         self._active.append(node)
@@ -125,6 +128,14 @@ class Interpreter:
             return self._evaluate(module, node, kind)
         finally:
             self._active.pop()
+
+    def _note_time(self, place: Place, key: Hashable) -> None:
+        """The new side has to read a value that changes in a statement where the old one did."""
+        line, lines = self.programs.old_line(place), self.trial.times.setdefault(key, set())
+        if self.is_old:
+            lines.add(line)
+        elif line and lines and line not in lines:
+            self.trial.shifted.append(place.node)
 
     @contextmanager
     def _if_known(self) -> Iterator[None]:
@@ -311,6 +322,8 @@ class Interpreter:
             added = [item for item in sources if not (self.is_old or self.programs.partner(item))]
             later = [item for item in added if start_of(item.node) > start_of(forced[0].node)]
             return self.bound(self.choose([forced[0], *later]), kind)
+        if not is_settled(module, node) and self._is_as_it_was(sources):
+            return self.free(module, node, kind)
         if all(map(self._is_transparent, sources)) and not (
             self.trial.grain == "wholes" and self.is_old and self._is_shared(sources)
         ):
@@ -327,6 +340,12 @@ class Interpreter:
 
     def _is_shared(self, sources: list[Place]) -> bool:
         return all(map(self.programs.partner, sources))
+
+    def _is_as_it_was(self, sources: list[Place]) -> bool:
+        """An assignment that was edited has to be looked at."""
+        alignments = ((self.programs.alignment(module), module.statement(node)) for module, node in sources)
+        is_edited = any(alignment and statement in alignment.edited for alignment, statement in alignments)
+        return self._is_shared(sources) and not is_edited
 
     def _is_transparent(self, binder: Place) -> bool:
         """Whether to look at what is assigned. The results of calls are left as the variables they are."""

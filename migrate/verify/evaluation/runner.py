@@ -132,6 +132,8 @@ class Runner(Interpreter):
         if "owner" in found.fixed:
             values["owner"] = self.owner
         draw = self.trial.draw
+        if "in_training" in found.fixed:
+            values["in_training"] = draw.trial % 4 != 1
         outer = draw.known
 
         def turn(role: str) -> tuple[int, int]:

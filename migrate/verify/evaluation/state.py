@@ -33,6 +33,10 @@ class Trial:
     """What only the new side reads. It may equal something of the old side's for reasons that do not show."""
     unshared: list[ast.expr] = field(default_factory=list)
     """What was drawn for the new side alone, be it one of those or another input of the function."""
+    times: dict[Hashable, set[int]] = field(default_factory=dict)
+    """The lines at which the old side read each value that the program changes."""
+    shifted: list[ast.AST] = field(default_factory=list)
+    """Those that the new side reads elsewhere."""
     probes: dict[object, tuple[list[Any], dict[str, Any]]] = field(default_factory=dict)
     """The inputs that the old side drew for an operator whose own are not seen."""
     arrays: Hashable | None = None

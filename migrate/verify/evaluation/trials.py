@@ -28,6 +28,7 @@ _ATTEMPTS = 64
 _LARGE = 100_000
 _TRIALS_IF_LARGE = 4
 _STRANGER = "it depends on `{}`, which only the new code reads or calls"
+_SHIFTED = "`{}` changes, and is read at another point than it was"
 _TAKEN_APART = "an argument was edited too, and no values could be found for its parts"
 
 
@@ -172,6 +173,8 @@ def _compare(
         # A drawn value may agree by chance.
         if trial.unshared:
             raise Unchecked(_STRANGER.format(label_of(trial.unshared[0])))
+        if trial.shifted:
+            raise Unchecked(_SHIFTED.format(label_of(trial.shifted[0])))
         return error
     except Unchecked as reason:
         return _Failure(0, Outcome("unchecked", str(reason)))

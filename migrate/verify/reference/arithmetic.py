@@ -191,11 +191,12 @@ def dropped(x: Droppable, p: Rate, training: Flag, seed: Anything = None, rank: 
     return dropped_and_mask(x, p, rank=rank)[0] if training else x
 
 
-@reference("nn.Dropout", "keep_prob=0.5, dtype=mindspore.float32", "x", until=V2)
-@reference("nn.Dropout", "keep_prob=0.5, p=None, dtype=mindspore.float32", "x", since=V2)
-def dropout_layer(x: Droppable, keep_prob: Rate, dtype: Anything, p: Rate = None) -> Array:
-    """In training."""
-    return kept_and_mask(x, float(keep_prob if p is None else 1 - p))[0]
+@reference("nn.Dropout", "keep_prob=0.5, dtype=mindspore.float32", "x", until=V2, in_training=True)
+@reference("nn.Dropout", "keep_prob=0.5, p=None, dtype=mindspore.float32", "x", since=V2, in_training=True)
+def dropout_layer(x: Droppable, keep_prob: Rate, dtype: Anything, in_training: bool, p: Rate = None) -> Array:
+    """Unlike the operators, it does nothing while its network is evaluated."""
+    dropped = kept_and_mask(x, float(keep_prob if p is None else 1 - p))[0]
+    return dropped if in_training else x
 
 
 def _float_of(*operands: Any) -> type:

@@ -14,6 +14,12 @@ from migrate.verify.reference.values import Array, distinct, is_int, spread
 
 _SIZES = (2, 3, 4, 5, 6, 7)
 _LATE = 40
+_UNUSUAL_COUNTS: dict[int, Callable[[int], int]] = {9: lambda size: 1, 13: lambda size: 512 + size}
+_UNUSUAL_TENSORS = {
+    **dict.fromkeys((2, 10), (1.0, np.float16)),
+    **{trial: (scale, np.float32) for trial, scale in {4: 1e3, 6: 1e-7, 12: 1e6, 14: 1e-4}.items()},
+}
+"""The scale and the dtype on some trials. They show a cast, a bound or an epsilon that has come or gone."""
 
 
 class Draw:
@@ -45,6 +51,9 @@ class Draw:
 
     def count(self) -> int:
         """Late trials, which come only when the early ones failed, suit code such as `channels // 16`."""
+        if self.trial in _UNUSUAL_COUNTS:
+            self.was_unusual = True
+            return _UNUSUAL_COUNTS[self.trial](self.size())
         return self.size() * (48 if self.trial >= _LATE else 1)
 
     def sizes(self, count: int) -> tuple[int, ...]:
@@ -55,18 +64,18 @@ class Draw:
         return (2, 1) if self.trial % 2 else (1, 2)
 
     def tensor(self, *shape: int) -> Array:
-        """Now and then of another dtype, which shows a cast to float32 that was added or dropped."""
         values = distinct(shape, self.random.getrandbits(32))
-        if self.trial % 8 != 2:
+        if self.trial not in _UNUSUAL_TENSORS:
             return values
         self.was_unusual = True
-        return values.astype(np.float16)
+        scale, dtype = _UNUSUAL_TENSORS[self.trial]
+        return (values * scale).astype(dtype)
 
     def rank(self) -> int:
         """A rank that has the axes which the call names."""
         named = [axis for axis in spread(self.known.get("axis"), 1) if is_int(axis) and abs(axis) < 8]
         least = max([2, *(axis + 1 if axis >= 0 else -axis for axis in named)])
-        return max(least, self.random.choice((2, 3, 4, 4)))
+        return max(least, self.random.choice((2, 3, 4, 4))) + self.unusual()
 
 
 @dataclass(frozen=True)
@@ -108,7 +117,11 @@ def _like_x(draw: Draw) -> Array:
     first = draw.known.get("x")
     if draw.trial >= _LATE and first is None:
         return draw.tensor(*draw.planes(), *(32 * size for size in draw.sizes(2)))
-    drawn = draw.tensor(*(first.shape if isinstance(first, np.ndarray) else draw.sizes(draw.rank())))
+    if isinstance(first, np.ndarray):
+        # Without its first axis, it is broadcast.
+        drawn = draw.tensor(*first.shape[first.ndim > 1 and draw.unusual() :])
+    else:
+        drawn = draw.tensor(*draw.sizes(draw.rank()))
     others = [draw.known.get(role) for role in ("x", "y", "low", "high")]
     limits = [value for value in others if isinstance(value, (int, float))]
     if draw.trial % 2 and limits:
