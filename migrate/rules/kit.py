@@ -8,6 +8,7 @@ from migrate.rules.catalogue import last_word
 from migrate.rules.matching.calls import handed_on
 from migrate.rules.matching.defaults import Bound, Defaults, is_only_compared, keep_defaults
 from migrate.rules.matching.statements import delete_call, free_name, is_unread, unpacking
+from migrate.rules.matching.views import VIEW_WORDS, copied, has_no_views, is_indexed_store, viewed
 from migrate.rules.model import LIBRARY, Proposal
 from migrate.rules.site import AttributeSite, CallSite, MethodSite, NameSite, NodeSite, Site, attempt, brief
 from migrate.semantics.answers import Owner, Uses, Values
@@ -82,6 +83,7 @@ __all__ = [
     "TENSOR",
     "TUPLE",
     "UNKNOWN",
+    "VIEW_WORDS",
     "Absent",
     "AttributeSite",
     "Bound",
@@ -122,6 +124,7 @@ __all__ = [
     "calls_of",
     "columns_of",
     "conditions",
+    "copied",
     "definer",
     "delete_call",
     "dominates",
@@ -131,12 +134,14 @@ __all__ = [
     "handed_on",
     "has_float",
     "has_jit",
+    "has_no_views",
     "has_unseen_base",
     "heirs",
     "import_name",
     "imports_behind",
     "is_conditional",
     "is_guarded",
+    "is_indexed_store",
     "is_inside",
     "is_main",
     "is_negative",
@@ -174,5 +179,6 @@ __all__ = [
     "terms",
     "unpacking",
     "variables",
+    "viewed",
     "written_items",
 ]

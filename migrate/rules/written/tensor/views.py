@@ -1,34 +1,41 @@
 """Writing into a view or into `asnumpy()`, which now changes the tensor that it came from."""
 
 import ast
+from collections.abc import Iterator
 
 from migrate.rules.kit import (
     ARRAY,
     LIST,
     NOT,
     PARAMETER,
-    SURE,
     TENSOR,
     TUPLE,
+    VIEW_WORDS,
     AttributeSite,
     Code,
     MethodSite,
-    Mode,
     Module,
+    NodeSite,
     Place,
     Proposal,
+    Site,
     Values,
     are_alternatives,
     assigned_value,
     assignment_targets,
+    attempt,
     brief,
+    copied,
     end_of,
     function_of,
+    has_no_views,
+    is_indexed_store,
     is_inside,
     query,
     reaching,
     reads,
     start_of,
+    viewed,
 )
 
 _WRAP_DATA = (TENSOR, PARAMETER, "mindspore.tensor", "mindspore.Tensor.from_numpy")
@@ -38,39 +45,43 @@ _WRITE_FIRST_ARGUMENT = [
     *(f"numpy.{name}" for name in ("copyto", "put", "putmask", "place", "fill_diagonal", "random.shuffle")),
     *(f"cv2.{name}" for name in ("rectangle", "circle", "line", "putText", "polylines", "fillPoly")),
 ]
-_VIEWS = (
-    "expand_dims",
-    "flatten",
-    "ravel",
-    "reshape",
-    "squeeze",
-    "swapaxes",
-    "transpose",
-    "unsqueeze",
-    "view",
-)
 _NO_DATA = ("shape", "dtype", "ndim", "size")
 
 
-def write_to_view(site: AttributeSite) -> Proposal | None:
+def write_to_view(site: AttributeSite | NodeSite[ast.Module]) -> Proposal | list[Proposal] | None:
+    module = site.module
+    if isinstance(site, AttributeSite):
+        view = module.call_of(site.node) or site.node
+        is_view = (view is site.node) == (site.word == "T")
+        return _copy(site, view) if is_view and _is_stored_for_writing(module, view) else None
+    return [
+        found
+        for call in (() if site.is_current else _written_results(module))
+        if getattr(call.func, "attr", "") not in VIEW_WORDS and viewed(site.code, Place(module, call))
+        if (found := attempt(lambda at: _copy(at, at.node), site.at(call)))
+    ]
+
+
+def _written_results(module: Module) -> Iterator[ast.Call]:
+    """The calls whose results go into a variable of which an item is set."""
+    for name in sorted(_written(module) & module.stores.keys()):
+        stores = (use for use in module.names[name] if is_indexed_store(module, use))
+        bindings = dict.fromkeys(binder for use in stores for binder in reaching(module, name, use))
+        values = (assigned_value(module, binder) for binder in bindings)
+        yield from (value for value in values if isinstance(value, ast.Call))
+
+
+def _copy(site: Site[ast.expr], view: ast.expr) -> Proposal | None:
     module, code = site.module, site.code
-    view = module.call_of(site.node) or site.node
-    if (view is site.node) != (site.word == "T") or not _is_stored_for_writing(module, view):
+    if code.value(view).is_a(TENSOR) is NOT or (isinstance(view, ast.Call) and code.callee(view).functions):
         return None
-    held = code.value(view)
-    if held.is_a(TENSOR) is NOT or (isinstance(view, ast.Call) and code.callee(view).functions):
+    if has_no_views(code, view):
         return None
-    if code.compiled(view) is SURE and code.modes() == {Mode.GRAPH}:
-        return None
-    writes = [use for use in code.uses(view, thorough=False).reads if _is_indexed_store(use)]
+    writes = [use for use in code.uses(view, thorough=False).reads if is_indexed_store(*use)]
     if not writes or not _is_read_after(code, Place(module, view), _first(module, view, writes), set()):
         return None
     site.message = f"In PyNative mode, the write to {brief(writes[0].node)} now changes its source too."
-    if held.is_surely(TENSOR):
-        site.rewrite(view, "view.copy()", {"view": view})
-    else:
-        site.rewrite(view, "copy(view)", {"copy": site.adapter("_unshared"), "view": view})
-    return site.fixed()
+    return copied(site, view)
 
 
 def write_to_array(site: MethodSite) -> Proposal | None:
@@ -134,21 +145,12 @@ def _whole(node: ast.expr) -> ast.expr:
     return node
 
 
-def _is_indexed_store(use: Place) -> bool:
-    module, node = use
-    while isinstance(parent := module.parents[node], ast.Subscript) and parent.value is node:
-        if isinstance(parent.ctx, ast.Store):
-            return True
-        node = parent
-    return False
-
-
 def _array_writes(code: Code, array: Place) -> list[Place]:
     """The writes into an array, and into its views."""
     found, queue = [], [array]
     for place in queue:
         uses = code.uses(place, thorough=False)
-        writes = (use for use in uses.reads if _is_indexed_store(use) or _is_changed(code, use))
+        writes = (use for use in uses.reads if is_indexed_store(*use) or _is_changed(code, use))
         # The uses include those of other arrays that share a variable with this one.
         found += [use for use in writes if code.value(use).shares_memory_with(code.value(array)) is not NOT]
         for later in code.derived(uses):
@@ -188,8 +190,8 @@ def _is_read_after(code: Code, source: Place, point: ast.AST, seen: set[Place]) 
     if source in seen:
         return False
     seen.add(source)
-    if viewed := _viewed(code, source):
-        return _is_read_after(code, Place(module, viewed), point, seen)
+    if operand := viewed(code, source):
+        return _is_read_after(code, Place(module, operand), point, seen)
     if not isinstance(node, ast.Name):
         return isinstance(node, ast.Attribute)
     if _has_later_read(module, node, point):
@@ -211,17 +213,6 @@ def _stored_from(code: Code, target: Place) -> ast.expr | None:
     if isinstance(loop := module.parents[node], ast.For):
         return loop.iter if code.value(Place(module, loop.iter)).is_seen_as(LIST, TUPLE, TENSOR) else None
     return assigned_value(module, node)
-
-
-def _viewed(code: Code, place: Place) -> ast.expr | None:
-    """The operand whose memory an expression may share."""
-    match place.node:
-        case ast.Subscript(value=whole) | ast.Attribute(value=whole, attr="T"):
-            return whole
-        case ast.Call(func=ast.Attribute(value=receiver, attr=word), args=arguments) if word in _VIEWS:
-            is_method = code.value(Place(place.module, receiver), local=True).is_a(TENSOR) is not NOT
-            return receiver if is_method or not arguments else arguments[0]
-    return None
 
 
 def _has_later_read(module: Module, source: ast.expr, point: ast.AST) -> bool:
