@@ -142,6 +142,7 @@ def test_a_subclass_in_another_file_may_set_a_field(tmp_path):
         ("y = ops.cast(t, ms.int32)\nsee(ops.cast(t, y.dtype))", {"int32"}),
         ("def f(x):\n    see(x.reshape(-1))\nf(Tensor([1], ms.int8))", {"int8"}),
         ("see(Tensor([1, 2, 3]))", {"integer"}),
+        ("see(ops.tuple_to_array((1, 2)))", {"integer"}),
         ("see(Tensor(np.array([1], np.int32)))", {"int32"}),
         ("see(Tensor([1], ms.int32) * 0.5)", {"floating"}),
         ("see(t > 0)", {"bool"}),

@@ -32,7 +32,7 @@ def largest_error(old: Any, new: Any, where: str = "the result") -> float:
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         return max((largest_error(old[key], new[key], f"{key!r} in {where}") for key in old), default=0.0)
     if isinstance(old, Record) and isinstance(new, Record) and old.name == new.name:
-        names = dict.fromkeys([*old.fields, *new.fields])
+        names = [n for n in old.fields | new.fields if old.fields.get(n) is not new.fields.get(n)]
         errors = (
             largest_error(old.fields.get(n), new.fields.get(n), f"`{n}` of {_owner(old, where)}")
             for n in names

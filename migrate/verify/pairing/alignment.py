@@ -15,6 +15,7 @@ Item = TypeVar("Item", bound=ast.AST)
 Words = Counter[str]
 _BODIES = ("body", "orelse", "finalbody")
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_NO_PARTS = ("ctx", "op", "id", "attr", "kind", "type_comment")
 _LEAST_SCORE = 0.3
 # Two branches may differ in one word, so keeping its block, and its place there, counts for a statement.
 _IN_PLACE = 0.1
@@ -22,13 +23,21 @@ _IN_PLACE = 0.1
 _WINDOW = 60
 
 
-def children(node: ast.AST) -> Iterator[ast.AST]:
+def children(node: ast.AST) -> list[ast.AST]:
     """The parts of a node, without the statements in its blocks."""
-    for field, value in ast.iter_fields(node):
+    found = []
+    for field in _part_fields(node._fields):
+        value = getattr(node, field)
         if isinstance(value, ast.AST):
-            yield from () if field in ("ctx", "op") else (value,)
-        elif isinstance(value, list) and field not in _BODIES:
-            yield from (item for item in value if isinstance(item, ast.AST))
+            found.append(value)
+        elif type(value) is list and field not in _BODIES:
+            found += [item for item in value if isinstance(item, ast.AST)]
+    return found
+
+
+@cache
+def _part_fields(fields: tuple[str, ...]) -> list[str]:
+    return [field for field in fields if field not in _NO_PARTS]
 
 
 def parts(node: ast.AST) -> list[ast.AST]:
@@ -40,9 +49,11 @@ def parts(node: ast.AST) -> list[ast.AST]:
 
 def word(node: ast.AST) -> str:
     """What a node says apart from its parts."""
+    if type(node) is ast.Name:
+        return node.id
     if isinstance(node, ast.Constant):
         return repr(node.value)
-    for field in ("id", "attr", "arg", "name"):
+    for field in ("attr", "arg", "name"):
         if text := getattr(node, field, None):
             return str(text)
     return f"<{type(getattr(node, 'op', node)).__name__}{_arrangement(node) or ''}>"
@@ -69,7 +80,12 @@ def _arrangement(node: ast.AST) -> object:
 
 def spelling(node: ast.AST) -> tuple[tuple[str, int], ...]:
     """Equal for nodes that read the same."""
-    return tuple((word(item), sum(1 for _ in children(item))) for item in parts(node))
+    found, queue = [], [node]
+    for item in queue:
+        inner = children(item)
+        found.append((word(item), len(inner)))
+        queue += inner
+    return tuple(found)
 
 
 def words(node: ast.AST) -> Words:
@@ -123,14 +139,19 @@ def _scopes(module: Module) -> dict[tuple[str, ...], tuple[ast.AST, list[ast.stm
             repeats[(*path, node.name)] += 1
             path = (*path, f"{node.name} {repeats[(*path, node.name)]}")
             found[path] = node, []
-        inner = [item for field in _BLOCKS for item in getattr(node, field, ())]
-        pending += [(item, path) for item in reversed(inner)]
+        if holds_statements(node):
+            inner = [item for field in _BLOCKS for item in getattr(node, field, ())]
+            pending += [(item, path) for item in reversed(inner)]
     return found
+
+
+def holds_statements(node: ast.AST) -> bool:
+    return hasattr(node, "body") or hasattr(node, "cases")
 
 
 def _simple_text(module: Module, statement: ast.stmt) -> str:
     """Nothing for one that holds others."""
-    return "" if hasattr(statement, "body") or hasattr(statement, "cases") else module.source(statement)
+    return "" if holds_statements(statement) else module.source(statement)
 
 
 def best_pairs(

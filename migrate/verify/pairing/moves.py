@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from migrate.semantics.effects import has_effects
 from migrate.semantics.names.scopes import binders, local_name
 from migrate.source.module import FUNCTIONS, Module
-from migrate.verify.pairing.alignment import Alignment, blocks, parts, stores, word
+from migrate.verify.pairing.alignment import Alignment, blocks, holds_statements, parts, stores, word
 from migrate.verify.reference.names import short_name
 from migrate.verify.reference.registry import REFERENCES
 
@@ -22,12 +22,12 @@ def moved_statements(alignment: Alignment, accounted: set[ast.AST]) -> Iterator[
     partners, pending = alignment.partners, list[ast.AST]([alignment.old.tree])
     for holder in pending:
         other = partners[holder]
-        if isinstance(holder, FUNCTIONS) and alignment.is_verbatim(holder, other):
+        if isinstance(holder, _DEFINITIONS) and alignment.is_verbatim(holder, other):
             continue
         new_blocks = blocks(other)
         for place, block in blocks(holder).items():
             paired = [item for item in block if item in partners]
-            pending += paired
+            pending += filter(holds_statements, paired)
             running = [item for item in paired if not isinstance(item, _DEFINITIONS)]
             positions: dict[ast.AST, int] = {
                 item: index for index, item in enumerate(new_blocks.get(place, ()))

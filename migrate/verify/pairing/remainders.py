@@ -122,7 +122,7 @@ class _Finder:
             return
         if new in self._accounted and (old in self._accounted or self._wraps(new, old)):
             return
-        left, right = [*children(old)], [*children(new)]
+        left, right = children(old), children(new)
         if isinstance(old, (ast.List, ast.Tuple)) and len(right) > len(left):
             right = self._without_insertions(left, right)
         is_renamed = self._is_free_to_rename(old, new) or self._is_same_variable(old, new)
