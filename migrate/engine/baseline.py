@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import tomli
 
+from migrate.engine.files.tree import FileTree
 from migrate.engine.model import FileResult, Finding, Options, Result, SourceFile
 from migrate.engine.run import summarise
 from migrate.engine.worker import Worker, catalogue_for
@@ -127,15 +128,32 @@ class RecordedFile(FileResult):
     alone: list[Finding] = field(default_factory=list)
 
 
+class _WatchedRun(dict[Path, SourceFile]):
+    """Notes which files a check has asked about."""
+
+    def __init__(self, files: Mapping[Path, SourceFile]) -> None:
+        super().__init__(files)
+        self.asked: set[object] = set()
+
+    def __contains__(self, path: object) -> bool:
+        self.asked.add(path)
+        return super().__contains__(path)
+
+
 class Recorder(Worker):
     """Also checks each file as a run of that file alone would, as a hook may make it.
 
     A lost name is reported where it is imported from MindSpore; in a run without that file, at its uses.
     """
 
+    def __init__(self, options: Options, files: Sequence[SourceFile], tree: FileTree | None = None) -> None:
+        super().__init__(options, files, tree)
+        self.run = self._watched = _WatchedRun(self.run)
+
     def _handle(self, project: Project, files: Sequence[SourceFile]) -> list[FileResult]:
+        self._watched.asked.clear()
         results = super()._handle(project, files)
-        if not files[0].holds_python:
+        if self._watched.asked <= {file.path for file in files}:
             return results
         alone = Worker(self.options, files, self.tree)._handle(project, files)
         pairs = zip(results, alone, strict=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.semantics.names.origins import module_member, origins
+from migrate.semantics.names.origins import Origin, module_member, origins
 from migrate.semantics.names.project import Project
 from migrate.semantics.names.scopes import binders, reads, scope_of
 from migrate.semantics.names.stars import listed_names
 from migrate.source.module import Module, Place
-from migrate.source.query import query
+from migrate.source.query import linked_query, query
 
 
 class Users(NamedTuple):
@@ -65,16 +65,21 @@ def reads_elsewhere(module: Module, name: str, found: Users) -> Iterator[Place |
         if (other := project.load(path)) is None:
             yield path
             continue
-        for node in (node for word in sorted(words) for node in other.attributes.get(word, ())):
-            is_of_module = any(isinstance(holder, Path) for holder in origins(other, node.value))
-            if is_of_module and isinstance(node.ctx, ast.Load) and _means(other, node, meanings):
-                yield Place(other, node)
+        yield from _reads_through_module(other, words, meanings)
 
 
-def _means(module: Module, node: ast.expr, meanings: set[str | Path | Place]) -> bool:
+def _reads_through_module(module: Module, words: set[str], meanings: set[Origin]) -> Iterator[Place]:
+    for node in (node for word in sorted(words) for node in module.attributes.get(word, ())):
+        is_of_module = any(isinstance(holder, Path) for holder in origins(module, node.value))
+        if is_of_module and isinstance(node.ctx, ast.Load) and _means(module, node, meanings):
+            yield Place(module, node)
+
+
+def _means(module: Module, node: ast.expr, meanings: set[Origin]) -> bool:
     return not meanings.isdisjoint(origins(module, node))
 
 
+@linked_query()
 def is_exported(module: Module, alias: ast.alias, name: str) -> bool:
     """Whether an imported name has to stay. A package's `__init__.py` may serve files that are not here."""
     if scope_of(module, alias) is not module.tree:
@@ -86,4 +91,10 @@ def is_exported(module: Module, alias: ast.alias, name: str) -> bool:
         other = module.project.load(path)
         if other is None or any(getattr(binder, "name", "") == name for binder in binders(other, local)):
             return True
-    return any(reads_elsewhere(module, name, found))
+    words = {name, *(local for _, local in found.by_name)}
+    meanings = set(module_member(module, module.path, name))
+    for path in found.by_attribute:
+        with module.project.glance(path) as other:
+            if other is None or any(_reads_through_module(other, words, meanings)):
+                return True
+    return any(reads_elsewhere(module, name, found._replace(by_attribute=[])))

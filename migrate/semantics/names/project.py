@@ -3,8 +3,8 @@
 import ast
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -91,6 +91,21 @@ class Project:
             return self.open(path, self._edited[path])
         self._needed.add(path)
         return None if self._is_table(path) else self._parsed_file(path)
+
+    @contextmanager
+    def glance(self, path: Path) -> Iterator[Module | None]:
+        """`load`, for a search that may go through much of a large family. What it parses is not kept."""
+        text = None if path in self._parsed or path in self._edited else self._text(path)
+        if text is None or not self.family(path).is_large or self._is_table(path):
+            yield self.load(path)
+            return
+        module = None
+        with suppress(SourceError):
+            module = Module(path, text, self)
+        yield module
+        if module:
+            module.links.clear()
+            module.cache.clear()
 
     def _is_table(self, path: Path) -> bool:
         data = self.skim(path)

@@ -14,7 +14,8 @@ from migrate.verify.reference.values import Array, distinct, is_int, spread
 
 _SIZES = (2, 3, 4, 5, 6, 7)
 _LATE = 40
-_UNUSUAL_COUNTS: dict[int, Callable[[int], int]] = {9: lambda size: 1, 13: lambda size: 512 + size}
+_ONES, _LARGE_COUNTS = 9, (5, 13)
+"""The trials whose counts are 1, and those on which every other count is large."""
 _UNUSUAL_TENSORS = {
     **dict.fromkeys((2, 10), (1.0, np.float16)),
     **{trial: (scale, np.float32) for trial, scale in {4: 1e3, 6: 1e-7, 12: 1e6, 14: 1e-4}.items()},
@@ -31,6 +32,7 @@ class Draw:
         self.known: dict[str, Any] = {}
         """The arguments of the current call that already have a value."""
         self.was_unusual = False
+        self._counted = 0
         self._unused: list[int] = []
         self._named: dict[str, int] = {}
 
@@ -51,9 +53,10 @@ class Draw:
 
     def count(self) -> int:
         """Late trials, which come only when the early ones failed, suit code such as `channels // 16`."""
-        if self.trial in _UNUSUAL_COUNTS:
+        self._counted += 1
+        if self.trial == _ONES or self.trial == _LARGE_COUNTS[self._counted % 2]:
             self.was_unusual = True
-            return _UNUSUAL_COUNTS[self.trial](self.size())
+            return 1 if self.trial == _ONES else 512 + self.size()
         return self.size() * (48 if self.trial >= _LATE else 1)
 
     def sizes(self, count: int) -> tuple[int, ...]:
