@@ -98,3 +98,19 @@ def test_an_item_of_what_may_be_a_list_is_not_copied():
             return first
     """
     assert_reported(code, "write-under-view", "not proved", ignore=["default-mode"])
+
+
+def test_a_slice_of_a_field_is_copied():
+    code = """
+    import mindspore as ms
+
+    class Queue:
+        def __init__(self):
+            self.rows = ms.Tensor([[1.0], [2.0]])
+
+        def push(self, row):
+            old = self.rows[0]{}
+            self.rows[0] = row
+            return old
+    """
+    assert_upgraded(code.format(""), code.format(".copy()"))

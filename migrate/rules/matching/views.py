@@ -15,7 +15,9 @@ VIEW_WORDS = {
     *("swapaxes", "transpose", "unsqueeze", "view"),
 }
 """On any receiver, and as functions."""
-_METHODS = ("astype", "to", "float", "broadcast_to", "expand_as", "narrow", "permute")
+_METHODS = [
+    f"{TENSOR}.{word}" for word in ("astype", "to", "float", "broadcast_to", "expand_as", "narrow", "permute")
+]
 _OPERATORS = [
     f"{LIBRARY}.ops.{word}"
     for word in (
@@ -36,9 +38,7 @@ def viewed(code: Code, place: Place) -> ast.expr | None:
             return receiver if is_method or not arguments else arguments[0]
         case ast.Call(func=callee) if code.library.is_foreign(spelled_name(place.module, callee) or ""):
             return None
-        case ast.Call(func=ast.Attribute(value=receiver, attr=word)) if word in _METHODS and code.runs(
-            place, f"{TENSOR}.{word}"
-        ):
+        case ast.Call(func=ast.Attribute(value=receiver)) if code.runs(place, *_METHODS):
             return _unless_converted(code, place, receiver)
         case ast.Call(args=[operand, *_]) if code.runs(place, *_OPERATORS):
             return _unless_converted(code, place, operand)

@@ -3,7 +3,7 @@
 import ast
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from migrate.rules.kit import (
@@ -26,8 +26,8 @@ from migrate.rules.kit import (
     function_of,
     has_no_views,
     is_indexed_store,
-    is_inside,
     mentions_within,
+    query,
     reaching,
     reads,
     start_of,
@@ -46,9 +46,9 @@ def write_under_view(site: NodeSite[ast.Module]) -> list[Proposal]:
         for read in _mentions(module, function, stores[0]):
             if (view := _taken_from(module, read)) is None:
                 continue
-            store = next(_overtaking(module, read, view, stores), None)
-            if store and site.code.value(read).likely.is_seen_as(TENSOR):
-                found.append(attempt(partial(_copy, read=read, store=store), site.at(view)))
+            is_overtaken = any(_overtaking(module, read, view, stores))
+            if is_overtaken and site.code.value(read).likely.is_seen_as(TENSOR):
+                found.append(attempt(partial(_copy, read=read), site.at(view)))
     return [proposal for proposal in found if proposal]
 
 
@@ -68,12 +68,20 @@ def _spelling(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else ast.unparse(node)
 
 
-def _mentions(module: Module, function: ast.AST | None, tensor: _Tensor) -> Iterator[_Tensor]:
-    if isinstance(tensor, ast.Name):
-        named: list[_Tensor] = [*mentions_within(module, tensor.id, function or module.tree)]
-    else:
-        named = [node for node in module.attributes[tensor.attr] if is_inside(function or node, node)]
-    return (n for n in named if function_of(module, n) is function and _spelling(n) == _spelling(tensor))
+def _mentions(module: Module, function: ast.AST | None, tensor: _Tensor) -> Iterable[_Tensor]:
+    if isinstance(tensor, ast.Attribute):
+        return _fields(module, tensor.attr)[function, _spelling(tensor)]
+    named = mentions_within(module, tensor.id, function or module.tree)
+    return (node for node in named if function_of(module, node) is function)
+
+
+@query
+def _fields(module: Module, word: str) -> dict[tuple[ast.AST | None, str], list[ast.Attribute]]:
+    """An attribute's mentions, by their function and their spelling."""
+    found = defaultdict(list)
+    for node in module.attributes[word]:
+        found[function_of(module, node), _spelling(node)].append(node)
+    return dict(found)
 
 
 def _taken_from(module: Module, read: _Tensor) -> ast.expr | None:
@@ -137,16 +145,19 @@ def _is_view(code: Code, node: ast.expr, read: _Tensor) -> bool:
     return link is read and code.value(node).likely.is_seen_as(TENSOR)
 
 
-def _copy(site: Site[ast.expr], read: _Tensor, store: _Tensor) -> Proposal | None:
-    code, view = site.code, site.node
+def _tensor_of(view: ast.expr) -> ast.expr:
+    """Without a last `.asnumpy()`."""
     match view:
         case ast.Call(func=ast.Attribute(value=tensor, attr="asnumpy")):
-            pass
-        case _:
-            tensor = view
+            return tensor
+    return view
+
+
+def _copy(site: Site[ast.expr], read: _Tensor) -> Proposal | None:
+    code, view, tensor = site.code, site.node, _tensor_of(site.node)
     if not _is_view(code, tensor, read) or has_no_views(code, view):
         return None
-    site.message = f"In PyNative mode, the write at line {store.lineno} now changes {brief(view)} too."
+    site.message = f"In PyNative mode, a later write to {brief(read)} now changes {brief(view)} too."
     # An item of a list may be a Parameter, whose copy is another one.
     site.require(code.value(read).without_none, TENSOR, read)
     writes_through = isinstance(view, ast.Subscript) or tensor is not view
