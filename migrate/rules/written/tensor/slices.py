@@ -78,10 +78,10 @@ def _mentions(module: Module, function: ast.AST | None, tensor: _Tensor) -> Iter
 @query
 def _fields(module: Module, word: str) -> dict[tuple[ast.AST | None, str], list[ast.Attribute]]:
     """An attribute's mentions, by their function and their spelling."""
-    found = defaultdict(list)
+    found: dict[tuple[ast.AST | None, str], list[ast.Attribute]] = defaultdict(list)
     for node in module.attributes[word]:
         found[function_of(module, node), _spelling(node)].append(node)
-    return dict(found)
+    return found
 
 
 def _taken_from(module: Module, read: _Tensor) -> ast.expr | None:
