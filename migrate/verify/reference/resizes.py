@@ -46,6 +46,7 @@ def _resized(x: Array, size: Any, sampling: str, nearest: bool = False) -> Array
     size = size.tolist() if isinstance(size, np.ndarray) else size
     require(is_sequence(size) and len(size) == x.ndim - 2, f"the size {size} does not fit rank {x.ndim}")
     require(all(is_int(length) and length > 0 for length in size), "a size has to be a positive integer")
+    affordable([*x.shape[:2], *size])
     result = x if nearest else x.astype(np.result_type(x, np.float32))
     for axis, new in enumerate(size, 2):
         affordable([*result.shape[:axis], new, *result.shape[axis + 1 :]])
