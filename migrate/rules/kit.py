@@ -8,7 +8,16 @@ from migrate.rules.catalogue import last_word
 from migrate.rules.matching.calls import handed_on
 from migrate.rules.matching.defaults import Bound, Defaults, is_only_compared, keep_defaults
 from migrate.rules.matching.statements import delete_call, free_name, is_unread, unpacking
-from migrate.rules.matching.views import VIEW_WORDS, copied, has_no_views, is_indexed_store, viewed
+from migrate.rules.matching.views import (
+    NO_DATA,
+    VIEW_WORDS,
+    copied,
+    has_no_views,
+    is_indexed_store,
+    spelling_of,
+    unindexed,
+    viewed,
+)
 from migrate.rules.model import LIBRARY, Proposal
 from migrate.rules.site import AttributeSite, CallSite, MethodSite, NameSite, NodeSite, Site, attempt, brief
 from migrate.semantics.answers import Owner, Uses, Values
@@ -74,6 +83,7 @@ __all__ = [
     "NONE",
     "NOT",
     "NOT_LITERAL",
+    "NO_DATA",
     "NUMPY_FLOAT",
     "OPTIMIZER",
     "ORDERINGS",
@@ -174,9 +184,11 @@ __all__ = [
     "scope_of",
     "self_class",
     "shape_of",
+    "spelling_of",
     "stages",
     "start_of",
     "terms",
+    "unindexed",
     "unpacking",
     "variables",
     "viewed",

@@ -15,6 +15,8 @@ VIEW_WORDS = {
     *("swapaxes", "transpose", "unsqueeze", "view"),
 }
 """On any receiver, and as functions."""
+NO_DATA = ("shape", "dtype", "ndim", "size")
+"""Reading these shows no write."""
 _METHODS = [
     f"{TENSOR}.{word}" for word in ("astype", "to", "float", "broadcast_to", "expand_as", "narrow", "permute")
 ]
@@ -62,6 +64,17 @@ def is_indexed_store(module: Module, node: ast.AST) -> bool:
             return True
         node = parent
     return False
+
+
+def unindexed(node: ast.expr) -> ast.expr:
+    """The `x` of `x[i][j]`."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return node
+
+
+def spelling_of(node: ast.expr) -> str:
+    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
 
 
 def has_no_views(code: Code, node: ast.AST) -> bool:

@@ -9,6 +9,7 @@ from functools import partial
 from migrate.rules.kit import (
     ARRAY,
     LIST,
+    NO_DATA,
     TENSOR,
     Code,
     Module,
@@ -30,11 +31,12 @@ from migrate.rules.kit import (
     query,
     reaching,
     reads,
+    spelling_of,
     start_of,
+    unindexed,
     viewed,
 )
 
-_NO_DATA = ("shape", "dtype", "ndim", "size")
 _Tensor = ast.Name | ast.Attribute
 
 
@@ -56,21 +58,15 @@ def _written(module: Module) -> dict[tuple[ast.AST | None, str], list[_Tensor]]:
     """The `x` of each `x[i] = y`, by its function and its spelling."""
     found: dict[tuple[ast.AST | None, str], list[_Tensor]] = defaultdict(list)
     for item in module.nodes(ast.Subscript):
-        whole = item.value if isinstance(item.ctx, ast.Store) else None
-        while isinstance(whole, ast.Subscript):
-            whole = whole.value
+        whole = unindexed(item) if isinstance(item.ctx, ast.Store) else None
         if isinstance(whole, _Tensor):
-            found[function_of(module, whole), _spelling(whole)].append(whole)
+            found[function_of(module, whole), spelling_of(whole)].append(whole)
     return {key: sorted(stores, key=start_of) for key, stores in found.items()}
-
-
-def _spelling(node: ast.expr) -> str:
-    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
 
 
 def _mentions(module: Module, function: ast.AST | None, tensor: _Tensor) -> Iterable[_Tensor]:
     if isinstance(tensor, ast.Attribute):
-        return _fields(module, tensor.attr)[function, _spelling(tensor)]
+        return _fields(module, tensor.attr)[function, spelling_of(tensor)]
     named = mentions_within(module, tensor.id, function or module.tree)
     return (node for node in named if function_of(module, node) is function)
 
@@ -80,7 +76,7 @@ def _fields(module: Module, word: str) -> dict[tuple[ast.AST | None, str], list[
     """An attribute's mentions, by their function and their spelling."""
     found: dict[tuple[ast.AST | None, str], list[ast.Attribute]] = defaultdict(list)
     for node in module.attributes[word]:
-        found[function_of(module, node), _spelling(node)].append(node)
+        found[function_of(module, node), spelling_of(node)].append(node)
     return found
 
 
@@ -91,7 +87,7 @@ def _taken_from(module: Module, read: _Tensor) -> ast.expr | None:
         match parent := module.parents[node]:
             case ast.Subscript(value=whole, ctx=ast.Load()) if whole is node:
                 node = parent
-            case ast.Attribute(ctx=ast.Load()) if parent.attr not in _NO_DATA:
+            case ast.Attribute(ctx=ast.Load()) if parent.attr not in NO_DATA:
                 node = module.call_of(parent) or parent
             case _:
                 return None if node is read else node
@@ -101,7 +97,7 @@ def _overtaking(module: Module, read: _Tensor, view: ast.expr, stores: list[_Ten
     """The writes that come between the taking of a view and a use of it."""
     own, holder, targets = module.statement(view), module.parents[view], assignment_targets(module, view)
     # After `x = x[:n]`, a write to `x` is one to the slice.
-    if _spelling(read) in map(_spelling, targets):
+    if spelling_of(read) in map(spelling_of, targets):
         return
     # The store into a target uses the view too, as in `x[0], x[1] = x[1], x[0]`.
     uses = [start_of(node) for node in (*targets, *_uses(module, view))]
@@ -119,7 +115,7 @@ def _uses(module: Module, view: ast.expr) -> list[ast.Name]:
     """The reads of the variables that get a view, or its items."""
     targets = (item for whole in assignment_targets(module, view) for item in getattr(whole, "elts", [whole]))
     uses = (use for name in targets if isinstance(name, ast.Name) for use in reads(module, name.id, name))
-    return [use for use in uses if getattr(module.parents[use], "attr", "") not in _NO_DATA]
+    return [use for use in uses if getattr(module.parents[use], "attr", "") not in NO_DATA]
 
 
 def _is_same_tensor(module: Module, read: _Tensor, store: _Tensor) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrate.rules.kit import (
     ARRAY,
     LIST,
+    NO_DATA,
     NOT,
     PARAMETER,
     TENSOR,
@@ -34,7 +35,9 @@ from migrate.rules.kit import (
     query,
     reaching,
     reads,
+    spelling_of,
     start_of,
+    unindexed,
     viewed,
 )
 
@@ -45,7 +48,6 @@ _WRITE_FIRST_ARGUMENT = [
     *(f"numpy.{name}" for name in ("copyto", "put", "putmask", "place", "fill_diagonal", "random.shuffle")),
     *(f"cv2.{name}" for name in ("rectangle", "circle", "line", "putText", "polylines", "fillPoly")),
 ]
-_NO_DATA = ("shape", "dtype", "ndim", "size")
 
 
 def write_to_view(site: AttributeSite | NodeSite[ast.Module]) -> Proposal | list[Proposal] | None:
@@ -123,7 +125,7 @@ def _wraps_data(code: Code, made: Place) -> bool:
 
 def _is_stored_for_writing(module: Module, value: ast.expr) -> bool:
     """By its spelling alone, since following every view would be slow."""
-    targets = map(_spelling, assignment_targets(module, value))
+    targets = map(spelling_of, assignment_targets(module, value))
     return not _written(module).isdisjoint(targets) if _written(module) else False
 
 
@@ -132,17 +134,7 @@ def _written(module: Module) -> set[str]:
     """The variables and attributes that a file writes into."""
     stores = [item.value for item in module.nodes(ast.Subscript) if isinstance(item.ctx, ast.Store)]
     stores += [item.target for item in module.nodes(ast.AugAssign)]
-    return {_spelling(_whole(node)) for node in stores}
-
-
-def _spelling(target: ast.expr) -> str:
-    return target.id if isinstance(target, ast.Name) else ast.unparse(target)
-
-
-def _whole(node: ast.expr) -> ast.expr:
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    return node
+    return {spelling_of(unindexed(node)) for node in stores}
 
 
 def _array_writes(code: Code, array: Place) -> list[Place]:
@@ -216,7 +208,7 @@ def _stored_from(code: Code, target: Place) -> ast.expr | None:
 
 
 def _has_later_read(module: Module, source: ast.expr, point: ast.AST) -> bool:
-    name = _whole(source)
+    name = unindexed(source)
     if not isinstance(name, ast.Name):
         return False
     loops = [node for node in module.ancestors(point) if isinstance(node, (ast.For, ast.While))]
@@ -232,7 +224,7 @@ def _has_later_read(module: Module, source: ast.expr, point: ast.AST) -> bool:
                 or any(is_inside(loop, use) for loop in repeated if use is not name or name is source)
                 or function_of(module, use) is not function_of(module, point)
             )
-            if is_later and not (isinstance(parent, ast.Attribute) and parent.attr in _NO_DATA):
+            if is_later and not (isinstance(parent, ast.Attribute) and parent.attr in NO_DATA):
                 return True
     return False
 
@@ -245,7 +237,7 @@ def _rebinding(module: Module, use: ast.Name) -> ast.stmt | None:
     for statement in block[block.index(own) :]:
         if any(is_inside(statement, jump) for jump in jumps):
             return None
-        if isinstance(statement, ast.Assign) and use.id in map(_spelling, statement.targets):
+        if isinstance(statement, ast.Assign) and use.id in map(spelling_of, statement.targets):
             return statement
     return None
 
